@@ -1,0 +1,92 @@
+"""Files and folders that appear whole or not at all."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from resus.errors import InputError
+
+
+@contextmanager
+def new_file(path: Path) -> Iterator[Path]:
+    """A path to write to, which takes the place of `path` once the block ends well."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Give --out the name of a file.")
+    with _beside(path) as scratch:
+        draft = scratch / path.name
+        yield draft
+        _flush(draft)
+        draft.replace(path)
+
+
+@contextmanager
+def new_folder(path: Path, *, force: bool, marker: str) -> Iterator[Path]:
+    """A folder to fill, which becomes `path` once the block ends well.
+
+    `force` replaces only a folder that holds the file `marker`, so only one that resus wrote.
+    """
+    _refuse_if_taken(path, force, marker)
+    path = path.resolve()
+    with _beside(path) as scratch:
+        draft = scratch / "new"
+        draft.mkdir()
+        yield draft
+        for file in draft.rglob("*"):
+            if file.is_file():
+                _flush(file)
+        # Another process may have finished into the same place meanwhile.
+        _refuse_if_taken(path, force, marker)
+        _swap(draft, path, scratch / "replaced", force)
+
+
+def _swap(draft: Path, path: Path, aside: Path, force: bool) -> None:
+    try:
+        if force and path.exists():
+            path.rename(aside)
+        elif path.exists():
+            path.rmdir()
+        draft.rename(path)
+    except BaseException:
+        if aside.exists():
+            aside.rename(path)
+        raise
+
+
+def _refuse_if_taken(path: Path, force: bool, marker: str) -> None:
+    if path.resolve() == Path.cwd():
+        raise InputError(f"{path} is the current folder. Give --out the name of a new one.")
+    if not path.exists() or (path.is_dir() and not any(path.iterdir())):
+        return
+    if not (path / marker).is_file():
+        raise InputError(
+            f"{path} exists and is not an earlier result of this command, so it will not be "
+            "replaced. Choose another --out."
+        )
+    if not force:
+        raise InputError(f"{path} already exists. Choose another --out, or add --force.")
+
+
+@contextmanager
+def _beside(path: Path) -> Iterator[Path]:
+    """A hidden folder on the same disk as `path`, so that moving out of it is one rename."""
+    scratch = None
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        scratch = Path(tempfile.mkdtemp(prefix=".resus-unfinished-", dir=path.parent))
+        yield scratch
+    except OSError as error:
+        raise InputError(
+            f"Could not write {path}: {error.strerror or error}. Nothing was changed. "
+            "Free some space, or choose another --out."
+        ) from error
+    finally:
+        if scratch is not None:
+            shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _flush(file: Path) -> None:
+    with file.open("rb+") as handle:
+        os.fsync(handle.fileno())

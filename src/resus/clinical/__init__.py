@@ -1,0 +1,1 @@
+"""Published clinical scores and rules, as cited tables."""

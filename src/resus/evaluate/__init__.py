@@ -1,0 +1,1 @@
+"""Estimates with intervals: discrimination, calibration and off-policy value."""

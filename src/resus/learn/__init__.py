@@ -1,0 +1,1 @@
+"""Networks, one training loop and general learners. Nothing here knows medicine."""

@@ -1,0 +1,1 @@
+"""The saved model and its scoring. Nothing here imports a training library."""

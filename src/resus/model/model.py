@@ -1,0 +1,69 @@
+"""A fitted model: frozen, and all that scoring needs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from resus.model.compute import columns_read
+from resus.model.graph import Node
+from resus.tables.column import Column
+
+NOT_FOR_CARE = "not for patient care"
+NEEDS_APPROVAL = "needs local approval"
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """Where `when` is true the patient gets no advice, and this reason."""
+
+    status: Literal["not_scored", "usual_care"]
+    reason: str
+    when: Node
+
+
+@dataclass(frozen=True)
+class Policy:
+    """The columns that `predict` writes, and whom it writes them for."""
+
+    advice: Mapping[str, Node]
+    # The first that holds decides, with `not_scored` before `usual_care`.
+    refusals: tuple[Refusal, ...] = ()
+    # Text for `reason` where there is advice.
+    explanation: Node | None = None
+    # None for a risk model, which claims no gain.
+    verdict: str | None = None
+    # Advice that is not written as a decimal number.
+    types: Mapping[str, Literal["yes_no", "whole"]] = field(default_factory=dict)
+
+    @property
+    def nodes(self) -> list[Node]:
+        explanation = [] if self.explanation is None else [self.explanation]
+        return [*self.advice.values(), *(r.when for r in self.refusals), *explanation]
+
+
+@dataclass(frozen=True)
+class Model:
+    study: str
+    method: str
+    # The declarations as they stood at the fit, so that a later release reads patients alike.
+    columns: tuple[Column, ...]
+    # The run's `study.toml`, whose mapping reads the registry's own headers.
+    settings: Mapping[str, Any]
+    simulated: bool
+    # "full", and for some studies "protocol".
+    policies: Mapping[str, Policy]
+    # Other parts of the graph, which `validate` and the page use by name.
+    parts: Mapping[str, Node] = field(default_factory=dict)
+    # JSON about the fit as a whole. Never a patient's row.
+    facts: Mapping[str, Any] = field(default_factory=dict)
+    # Where a patient has many rows, the column that orders them.
+    time_column: str | None = None
+
+    def use(self, policy: str = "full") -> str:
+        unproven = self.policies[policy].verdict not in (None, "benefit")
+        return NOT_FOR_CARE if self.simulated or unproven else NEEDS_APPROVAL
+
+    def inputs(self, policy: str = "full") -> tuple[Column, ...]:
+        """The columns that the policy reads."""
+        read = columns_read(self.policies[policy].nodes) | {self.time_column}
+        return tuple(c for c in self.columns if c.name in read or c.unobtainable_flag in read)

@@ -1,0 +1,125 @@
+"""What each operation of a graph computes. Saved models rely on these meanings never changing.
+
+An operation takes its inputs' matrices, then its settings by name. A constant has one row, and
+one row or one column stretches to fit.
+"""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import polars as pl
+
+from resus.arrays import Array, Floats
+from resus.model import text
+
+
+def _number(frame: pl.DataFrame, column: str) -> Floats:
+    return frame[column].cast(pl.Float64).to_numpy()[:, None]
+
+
+def _level(frame: pl.DataFrame, column: str, levels: list[str]) -> Floats:
+    position = frame[column].cast(pl.String).cast(pl.Enum(levels), strict=False).to_physical()
+    return position.cast(pl.Float64).to_numpy()[:, None]
+
+
+def _mentions(frame: pl.DataFrame, column: str, terms: list[list[str]], table: Floats) -> Floats:
+    texts, position = text.distinct(frame[column])
+    has, term = text.find(texts, terms)
+    sums = np.zeros((len(texts), table.shape[1]))
+    np.add.at(sums, has, table[term])
+    return sums[position]
+
+
+def _join(*parts: Floats) -> Floats:
+    rows = max(len(part) for part in parts)
+    return np.hstack([np.broadcast_to(part, (rows, part.shape[1])) for part in parts])
+
+
+def _band(values: Floats, edges: Floats) -> Floats:
+    return np.where(np.isnan(values), np.nan, np.searchsorted(edges, values, side="right"))
+
+
+def _lookup(index: Floats, table: Floats) -> Floats:
+    known = ~np.isnan(index)
+    return np.where(known, table[np.where(known, index, 0)[:, 0].astype(np.intp)], np.nan)
+
+
+def _argmax(values: Floats) -> Floats:
+    """The first column with the highest known value."""
+    return np.where(np.isnan(values), -np.inf, values).argmax(axis=1)[:, None].astype(np.float64)
+
+
+def _name_highest(scores: Floats, labels: list[str], count: int) -> Array:
+    """Text: the labels of the `count` highest scores above 0, highest first, joined by "; "."""
+    order = np.argsort(-np.nan_to_num(scores), axis=1, kind="stable")[:, :count]
+    named = np.take_along_axis(scores, order, axis=1) > 0
+    names = pl.Series([*labels, None], dtype=pl.String)
+    parts = [names.gather(column) for column in np.where(named, order, len(labels)).T]
+    joined = pl.select(pl.concat_str(parts, separator="; ", ignore_nulls=True)).to_series()
+    return joined.to_numpy()[:, None]
+
+
+def _previous(starts: Array, values: Floats) -> Floats:
+    """The value on the same patient's row before; unknown on the first."""
+    return np.where(starts[:, None], np.nan, np.roll(values, 1, axis=0))
+
+
+def _carry_forward(starts: Array, values: Floats) -> Floats:
+    """The patient's latest known value, up to and including this row."""
+    usable = ~np.isnan(values) | starts[:, None]
+    source = np.maximum.accumulate(np.where(usable, np.arange(len(values))[:, None], 0), axis=0)
+    return np.take_along_axis(values, source, axis=0)
+
+
+def _comparison(compare: Callable[..., Array]) -> Callable[..., Floats]:
+    return lambda *values: compare(*values).astype(np.float64)
+
+
+def _across(reduce: Callable[..., Floats]) -> Callable[[Floats], Floats]:
+    return lambda values: reduce(values, axis=1, keepdims=True)
+
+
+def _take(values: Floats, columns: Sequence[int]) -> Floats:
+    return values[:, columns]
+
+
+# These take the table first.
+READERS: dict[str, Callable[..., Array]] = {
+    "number": _number,
+    "level": _level,
+    "mentions": _mentions,
+}
+
+# These take first which rows start a patient. Each patient's rows are together, in time order.
+OVER_TIME: dict[str, Callable[..., Array]] = {
+    "previous": _previous,
+    "carry_forward": _carry_forward,
+}
+
+ROW_BY_ROW: dict[str, Callable[..., Array]] = {
+    "constant": lambda values: values[None, :],
+    "add": np.add,
+    "subtract": np.subtract,
+    "multiply": np.multiply,
+    "divide": np.divide,
+    "minimum": np.minimum,
+    "maximum": np.maximum,
+    "exp": np.exp,
+    "log": np.log,
+    "floor": np.floor,
+    "sigmoid": lambda values: 1 / (1 + np.exp(-values)),
+    "less": _comparison(np.less),
+    "at_most": _comparison(np.less_equal),
+    "equal": _comparison(np.equal),
+    "is_unknown": _comparison(np.isnan),
+    "where": lambda condition, then, otherwise: np.where(condition > 0, then, otherwise),
+    "join": _join,
+    "take": _take,
+    "affine": lambda values, weights, bias: values @ weights + bias,
+    "band": _band,
+    "lookup": _lookup,
+    "sum": _across(np.sum),
+    "max": _across(np.max),
+    "argmax": _argmax,
+    "name_highest": _name_highest,
+}

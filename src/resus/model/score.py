@@ -1,0 +1,88 @@
+"""Advice for each row of a table."""
+
+import numpy as np
+import polars as pl
+
+from resus.errors import InputError
+from resus.model.compute import compute_all
+from resus.model.model import Model, Policy
+from resus.tables.table import Table
+
+HARM_REASON = "This policy did worse than usual care when it was evaluated"
+_TYPES = {"yes_no": pl.Boolean, "whole": pl.Int64}
+
+
+def score(model: Model, table: Table, policy: str = "full") -> pl.DataFrame:
+    """One row per row of the table, in order: `patient_id`, `status`, `reason`, `use`, advice."""
+    if policy not in model.policies:
+        raise InputError(
+            f'This {model.study} model has no policy "{policy}". '
+            f"Use --policy {' or '.join(model.policies)}."
+        )
+    impossible = _impossible(table, [column.name for column in model.inputs(policy)])
+    advice = advise(model, table.frame, policy, impossible)
+    key = ["patient_id"] + ([model.time_column] if model.time_column else [])
+    use = pl.lit(model.use(policy)).alias("use")
+    return advice.with_columns(table.frame.select(key)).select(
+        "patient_id", "status", "reason", use, *key[1:], *model.policies[policy].advice
+    )
+
+
+def advise(
+    model: Model, frame: pl.DataFrame, policy: str = "full", impossible: pl.Series | None = None
+) -> pl.DataFrame:
+    """`status`, `reason` and advice for rows that are already in the declared columns."""
+    chosen = model.policies[policy]
+    order = _time_order(frame, model.time_column) if model.time_column else None
+    values = compute_all(chosen.nodes, frame if order is None else frame[order])
+    if order is not None:
+        values = [value[order.arg_sort().to_numpy()] for value in values]
+    by_node = {node: value[:, 0] for node, value in zip(chosen.nodes, values, strict=True)}
+
+    outcomes = [(r.status, r.reason, by_node[r.when] > 0) for r in chosen.refusals]
+    if chosen.verdict == "harm":
+        outcomes.append(("usual_care", HARM_REASON, np.ones(frame.height, dtype=np.bool_)))
+    outcomes.sort(key=lambda outcome: outcome[0] != "not_scored")
+    first = np.column_stack([*(o[2] for o in outcomes), np.ones(frame.height)]).argmax(axis=1)
+    status = pl.Series([*(o[0] for o in outcomes), "ok"]).gather(first)
+    reason = pl.Series([*(o[1] for o in outcomes), None], dtype=pl.String).gather(first)
+    if chosen.explanation is not None:
+        reason = reason.zip_with(
+            reason.is_not_null(), pl.Series(by_node[chosen.explanation], dtype=pl.String)
+        )
+    if impossible is not None:
+        status = status.set(impossible.is_not_null(), "not_scored")
+        reason = impossible.zip_with(impossible.is_not_null(), reason)
+
+    advice = {name: by_node[node] for name, node in chosen.advice.items()}
+    return pl.DataFrame({"status": status, "reason": reason, **advice}).with_columns(
+        _only_if_ok(chosen, name) for name in advice
+    )
+
+
+def _only_if_ok(policy: Policy, name: str) -> pl.Expr:
+    value = pl.when(pl.col("status") == "ok").then(pl.col(name).fill_nan(None))
+    return value.cast(_TYPES[policy.types[name]]) if name in policy.types else value
+
+
+def _impossible(table: Table, inputs: list[str]) -> pl.Series | None:
+    """For each row, which of the model's inputs cannot be true."""
+    faults = table.faults.filter(pl.col("column").is_in(inputs))
+    if faults.is_empty():
+        return None
+    sentence = pl.format("Impossible value: {} = {} ({})", "column", "value", "problem")
+    named = faults.group_by("row").agg(reason=sentence.str.join("; "))
+    return table.frame.select("row").join(named, on="row", how="left", maintain_order="left")[
+        "reason"
+    ]
+
+
+def _time_order(frame: pl.DataFrame, time_column: str) -> pl.Series:
+    key = ["patient_id", time_column]
+    repeated = frame.filter(pl.struct(key).is_duplicated() & pl.col(time_column).is_not_null())
+    if repeated.height:
+        raise InputError(
+            f"Rows {', '.join(map(str, repeated['row'][:6]))}: a patient has more than one row "
+            f"for the same {time_column}. Keep one row per patient and {time_column}."
+        )
+    return frame.select(pl.arg_sort_by(key, nulls_last=True, maintain_order=True)).to_series()

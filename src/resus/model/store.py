@@ -1,0 +1,128 @@
+"""The saved form of a model: `model.json` and `arrays.safetensors`. No pickle, no patient rows."""
+
+import hashlib
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import numpy as safetensors
+
+from resus.arrays import Array
+from resus.errors import InputError
+from resus.model.compute import in_order
+from resus.model.graph import Node
+from resus.model.model import Model, Policy, Refusal
+from resus.tables.column import Column
+
+FORMAT_VERSION = 1
+
+
+def save(model: Model, folder: Path) -> None:
+    document, arrays = flatten(model)
+    packed = safetensors.save(arrays)
+    folder.mkdir(parents=True)
+    (folder / "arrays.safetensors").write_bytes(packed)
+    stamped = {"format_version": FORMAT_VERSION, "sha256": _digest(document, packed), **document}
+    (folder / "model.json").write_text(json.dumps(stamped, allow_nan=False), encoding="utf-8")
+
+
+def load(run: Path) -> Model:
+    """The model of a run folder, or of a model folder on its own."""
+    folder = run / "model" if (run / "model").is_dir() else run
+    if not (folder / "model.json").is_file():
+        raise InputError(f"{run} holds no model. Give the folder that `resus fit --out` wrote.")
+    damaged = f"The model in {run} is damaged ({{}}). Restore it from a copy, or fit it again."
+    try:
+        document = json.loads((folder / "model.json").read_bytes())
+        version, digest = document.pop("format_version"), document.pop("sha256", None)
+        if version > FORMAT_VERSION:
+            raise InputError(
+                f"The model in {run} has format version {version}, and this release of resus "
+                f"reads up to {FORMAT_VERSION}. Upgrade resus."
+            )
+        packed = (folder / "arrays.safetensors").read_bytes()
+    except InputError:
+        raise
+    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+        raise InputError(damaged.format(error)) from error
+    if digest != _digest(document, packed):
+        raise InputError(damaged.format("its files do not match their checksum"))
+    return _rebuild(document, safetensors.load(packed))
+
+
+def identity(model: Model) -> str:
+    """Twelve characters that name this model and no other: the start of its checksum."""
+    document, arrays = flatten(model)
+    return _digest(document, safetensors.save(arrays))[:12]
+
+
+def flatten(model: Model) -> tuple[dict[str, Any], dict[str, Array]]:
+    """The model as JSON, with nodes as positions in `steps`, and the arrays that those name."""
+    roots = [*(n for p in model.policies.values() for n in p.nodes), *model.parts.values()]
+    position = {node: index for index, node in enumerate(in_order(roots))}
+    arrays, steps = {}, []
+    for node, index in position.items():
+        held = {key for key, value in node.settings.items() if isinstance(value, np.ndarray)}
+        arrays |= {f"{index}.{key}": np.ascontiguousarray(node.settings[key]) for key in held}
+        steps.append(
+            {
+                "op": node.op,
+                "inputs": [position[needed] for needed in node.inputs],
+                "settings": {k: v for k, v in node.settings.items() if k not in held},
+                "arrays": sorted(held),
+            }
+        )
+    policies = {
+        name: {
+            "advice": {column: position[node] for column, node in policy.advice.items()},
+            "refusals": [
+                {"status": r.status, "reason": r.reason, "when": position[r.when]}
+                for r in policy.refusals
+            ],
+            "explanation": None if policy.explanation is None else position[policy.explanation],
+            "verdict": policy.verdict,
+            "types": dict(policy.types),
+        }
+        for name, policy in model.policies.items()
+    }
+    document = vars(model) | {
+        "columns": [asdict(column) for column in model.columns],
+        "policies": policies,
+        "parts": {name: position[node] for name, node in model.parts.items()},
+        "steps": steps,
+    }
+    return document, arrays
+
+
+def _rebuild(document: dict[str, Any], arrays: dict[str, Array]) -> Model:
+    nodes: list[Node] = []
+    for index, step in enumerate(document.pop("steps")):
+        settings = step["settings"] | {key: arrays[f"{index}.{key}"] for key in step["arrays"]}
+        nodes.append(Node(step["op"], tuple(nodes[i] for i in step["inputs"]), settings))
+    policies = {
+        name: Policy(
+            advice={column: nodes[i] for column, i in policy["advice"].items()},
+            refusals=tuple(
+                Refusal(r["status"], r["reason"], nodes[r["when"]]) for r in policy["refusals"]
+            ),
+            explanation=None if policy["explanation"] is None else nodes[policy["explanation"]],
+            verdict=policy["verdict"],
+            types=policy["types"],
+        )
+        for name, policy in document["policies"].items()
+    }
+    columns = tuple(Column(**_with_tuples(column)) for column in document["columns"])
+    parts = {name: nodes[i] for name, i in document["parts"].items()}
+    return Model(**document | {"columns": columns, "policies": policies, "parts": parts})
+
+
+def _with_tuples(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _with_tuples(item) for key, item in value.items()}
+    return tuple(value) if isinstance(value, list) else value
+
+
+def _digest(document: dict[str, Any], packed: bytes) -> str:
+    return hashlib.sha256(json.dumps(document).encode() + packed).hexdigest()

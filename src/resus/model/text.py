@@ -1,0 +1,44 @@
+"""Finding terms in free text.
+
+Text is first made plain: "Chest-pain (severe)" becomes "^ chest pain severe $". A term is a list
+of phrases, any of which may occur in that: " pain " is a word, " dyspn" the start of one, and
+"^ chest pain $" the whole text.
+"""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from resus.arrays import Ints
+
+
+def plain(texts: pl.Series) -> pl.Series:
+    words = texts.str.normalize("NFKC").str.to_lowercase()
+    return "^ " + words.str.replace_all(r"[^\p{L}\p{M}\p{N}]+", " ").str.strip_chars(" ") + " $"
+
+
+def distinct(texts: pl.Series) -> tuple[pl.Series, Ints]:
+    """The distinct texts, made plain, and each row's position among them. Unknown is empty."""
+    filled = texts.cast(pl.String).fill_null("")
+    unique = filled.unique().sort()
+    return plain(unique), (filled.rank("dense") - 1).to_numpy()
+
+
+def find(plain_texts: pl.Series, terms: Sequence[Sequence[str]]) -> tuple[Ints, Ints]:
+    """Each pair of a text and a term that it has, as two positions, in order."""
+    phrases = pl.DataFrame(
+        [(phrase, position) for position, term in enumerate(terms) for phrase in term],
+        schema={"phrase": pl.String, "term": pl.Int64},
+        orient="row",
+    )
+    found = plain_texts.str.extract_many(phrases["phrase"].unique().to_list(), overlapping=True)
+    pairs = (
+        found.to_frame("phrase")
+        .with_row_index("text")
+        .explode("phrase")
+        .join(phrases, on="phrase")
+        .select("text", "term")
+        .unique()
+        .sort("text", "term")
+    )
+    return pairs["text"].to_numpy(), pairs["term"].to_numpy()

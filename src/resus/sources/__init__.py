@@ -1,0 +1,1 @@
+"""Importers from public data formats into the study columns."""

@@ -1,0 +1,1 @@
+"""Reading a user's table: declarations, settings, mapping, exclusions and splits."""

@@ -1,0 +1,45 @@
+"""What a column declaration is."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+Kind = Literal["number", "yes_no", "category", "text", "date"]
+Role = Literal[
+    "design",  # who, when and where: for splitting and subgroups
+    "predictor",  # known before the decision
+    "comparator",
+    "eligibility",
+    "course",  # what happened after time zero
+    "description",  # for tables only
+    "outcome",
+]
+
+
+@dataclass(frozen=True)
+class Column:
+    """Declared once. Reading, `init`, the docs, the HTTP schema and the page all come from it."""
+
+    name: str
+    label: str
+    kind: Kind
+    role: Role = "predictor"
+    required: bool = False
+    unit: str = ""
+    # Outside this closed range a number is impossible, not merely abnormal.
+    range: tuple[float, float] | None = None
+    # Where the median of any real cohort lies. A median elsewhere suggests another unit.
+    typical: tuple[float, float] | None = None
+    whole: bool = False
+    # Each level of a category, with the other words for it.
+    levels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    # Other headers that `init` may suggest. They are never read without a mapping.
+    synonyms: tuple[str, ...] = ()
+    loinc: tuple[str, ...] = ()
+    # "Tried and could not measure it" is told apart from "not recorded".
+    may_be_unobtainable: bool = False
+    note: str = ""
+
+    @property
+    def unobtainable_flag(self) -> str:
+        return f"{self.name}_unobtainable"

@@ -1,0 +1,39 @@
+"""A user's table, once it has been read into the declared columns."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from resus.tables.column import Column
+from resus.tables.settings import Settings
+
+
+@dataclass(frozen=True)
+class Table:
+    """One row per input row, in order.
+
+    `frame` has `row` (where the user will find it), `patient_id` (text, never null) and every
+    one of `columns`, all null if absent: numbers as Float64 in the declared unit, yes/no as
+    Boolean, categories as Enum, text as String and dates as Date. `year` is filled from `date`.
+    A column that may be unobtainable has a Boolean flag beside it, never null.
+    """
+
+    frame: pl.DataFrame
+    # The study's declarations, and the registry's own predictors.
+    columns: tuple[Column, ...]
+    # The columns that the input has, with at least one value.
+    present: frozenset[str]
+    # Impossible cells, which are null in `frame`: row, column, value (text), problem (text).
+    faults: pl.DataFrame
+    # As resolved: they read the same input to the same table, with no other file but a join's.
+    settings: Settings
+    name: str
+    sha256: str
+
+    @property
+    def simulated(self) -> bool:
+        return bool(self.frame["simulated"].any())
+
+    @property
+    def predictors(self) -> tuple[Column, ...]:
+        return tuple(c for c in self.columns if c.role == "predictor" and c.name in self.present)
