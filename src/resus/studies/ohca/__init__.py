@@ -1,0 +1,1 @@
+"""Cardiac arrest: how long to stay on scene."""
