@@ -1,1 +1,9 @@
-"""Importers from public data formats into the study columns."""
+"""Public databases and exchange formats, read into the studies' columns."""
+
+# Each source, and the studies that it can feed.
+SOURCES = {
+    "mimic": ("tbi",),
+    "mimic-ed": ("triage",),
+    "physionet2012": ("tbi",),
+    "nemsis": ("triage", "ohca"),
+}

@@ -1,0 +1,1 @@
+"""Timed intensive-care readings, from any database, made into windows."""
