@@ -5,6 +5,9 @@ from dataclasses import dataclass
 
 import polars as pl
 
+# `load` adds this Boolean column where study.toml has a `[select]`.
+NOT_SELECTED = "not_selected"
+
 
 @dataclass(frozen=True)
 class Cohort:
@@ -25,8 +28,10 @@ def exclude(
     """Apply each rule, a reason and the rows that it removes, in order. Unknown removes nobody.
 
     With `whole_patients`, a rule that holds on any row removes the patient, and the flow counts
-    rows still.
+    rows still. Rows outside the `[select]` of study.toml go first.
     """
+    if NOT_SELECTED in frame.columns:
+        rules = {"Outside the selection in study.toml": pl.col(NOT_SELECTED), **rules}
     reason = pl.lit(None, pl.Enum(list(rules)))
     for text, applies in reversed(list(rules.items())):
         applies = applies.any().over("patient_id") if whole_patients else applies

@@ -3,7 +3,7 @@
 from difflib import get_close_matches
 from typing import Any, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from resus.errors import InputError
 
@@ -26,20 +26,76 @@ class Section(BaseModel):
 
 
 class FileSettings(Section):
-    encoding: str = "utf-8"
-    missing: tuple[Code, ...] = ()
+    encoding: str = Field("utf-8", description="Of a text file, such as `cp1252` or `utf-16`")
+    missing: tuple[Code, ...] = Field((), description="Codes that mean unknown in every column")
+    separator: str | None = Field(
+        None, min_length=1, max_length=1, description="Of a text file, if it is not found"
+    )
+    sheet: str | None = Field(None, description="Of a workbook, if more than one could be meant")
+    header_row: int | None = Field(None, ge=1, description="Counted from 1, if it is not found")
+    decimal: Literal[".", ","] | None = Field(
+        None, description="The decimal mark, where `1,234` or `1.234` could be read both ways"
+    )
+    date_order: Literal["dmy", "mdy", "ymd"] | None = Field(
+        None, description="Where `03/04/2020` could be read both ways"
+    )
+    time_zone: str | None = Field(
+        None, description="Such as `Europe/Oslo`, so that `since` allows for a change of the clocks"
+    )
+    sha256: str | None = Field(
+        None, description="Written by `fit`, so that the run knows its own file again"
+    )
+    inherited: bool = Field(
+        False,
+        description="Standard headers are read in standard units, and only others through this "
+        "mapping, as `validate` and `predict` do with no `--config`",
+    )
 
 
 class ColumnSettings(Section):
-    source: str | None = None
-    ignore: bool = False
-    unit: str | None = None
-    scale: float = 1
-    missing: tuple[Code, ...] = ()
-    unobtainable: tuple[Code, ...] = ()
-    codes: dict[str, tuple[Code, ...]] = {}
-    otherwise: str | None = None
-    labels: str | dict[str, str] | None = None
+    source: str | None = Field(None, description="The header in your file")
+    ignore: bool = Field(False, description="Do not read this column, though the file has it")
+    unit: str | None = Field(None, description="The unit in your file, after `scale`")
+    scale: float = Field(1, gt=0, description="Multiplies each number: 0.1 for tenths")
+    missing: tuple[Code, ...] = Field((), description="Codes that mean unknown")
+    unobtainable: tuple[Code, ...] = Field(
+        (), description="Codes that mean a vital sign was tried and could not be measured"
+    )
+    codes: dict[str, tuple[Code, ...]] = Field(
+        {}, description="Your codes for each level, or for `yes` and `no`, or for a number"
+    )
+    otherwise: str | None = Field(None, description="The level of every known value not in `codes`")
+    labels: str | dict[str, str] | None = Field(
+        None, description="Each code's words: a table, or a file with the codes and then the words"
+    )
+    since: str | None = Field(
+        None, description="A header. The value is the time from that timestamp to `source`"
+    )
+
+    @field_validator("missing", "unobtainable", "codes", mode="before")
+    @classmethod
+    def _one_code_is_a_list(cls, given: Any) -> Any:
+        return _listed(given)
+
+
+class PredictorSettings(ColumnSettings):
+    kind: Literal["number", "yes_no", "category"] = Field(description="Required")
+    label: str | None = Field(None, description="Its name in the report and on the page")
+    range: tuple[float, float] | None = Field(None, description="The possible values of a number")
+    levels: tuple[str, ...] = Field(
+        (), description="Of a category. By default those of `codes`, or else those in the data"
+    )
+
+
+class JoinSettings(Section):
+    file: str = Field(description="Required. Looked for beside study.toml, then beside the data")
+    on: str = Field(description="Required. The header of the key in the data")
+    key: str | None = Field(None, description="The header of the key in `file`, if it differs")
+    encoding: str = Field("utf-8", description="Of `file`")
+    sheet: str | None = Field(None, description="Of `file`")
+    unmatched: dict[str, Code] = Field(
+        {}, description="By header of `file`, the cell of a row that it lacks. Otherwise unknown"
+    )
 
 
 class SplitSettings(Section):
@@ -65,11 +121,26 @@ class Settings(Section):
     seed: int = Field(0, ge=0, lt=2**31)
     file: FileSettings = Field(default_factory=FileSettings)
     columns: dict[str, ColumnSettings] = {}
+    predictors: dict[str, PredictorSettings] = {}
+    join: JoinSettings | None = None
+    select: dict[str, tuple[Code, ...]] = {}
     split: SplitSettings = Field(default_factory=SplitSettings)
     report: ReportSettings = Field(default_factory=ReportSettings)
     # Each study says what these two may hold.
     limits: dict[str, Any] = {}
     training: dict[str, Any] = {}
+
+    @field_validator("select", mode="before")
+    @classmethod
+    def _one_value_is_a_list(cls, given: Any) -> Any:
+        return _listed(given)
+
+
+def _listed(given: Any) -> Any:
+    if isinstance(given, dict):
+        return {key: _listed(codes) for key, codes in given.items()}
+    codes = given if isinstance(given, list | tuple) else [given]
+    return [str(code).lower() if isinstance(code, bool) else code for code in codes]
 
 
 def parse(section: type[AnySection], values: Any, place: str) -> AnySection:

@@ -29,6 +29,8 @@ class Table:
     settings: Settings
     name: str
     sha256: str
+    # What the user should know of how the input was read. No note holds a patient's value.
+    notes: tuple[str, ...] = ()
 
     @property
     def simulated(self) -> bool:

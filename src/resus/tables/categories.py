@@ -1,0 +1,92 @@
+"""Cells as yes or no, as a level of a category, or as text."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+import polars as pl
+
+from resus.tables import words
+from resus.tables.cells import Cells, Parsed, Reading
+from resus.tables.column import Column
+
+
+def levels_of(column: Column) -> Mapping[str, tuple[str, ...]]:
+    return words.YES_NO if column.kind == "yes_no" else column.levels
+
+
+def standard_words(column: Column) -> dict[str, str]:
+    """The level that each word stands for with no mapping."""
+    return {
+        words.key(word): level
+        for level, others in levels_of(column).items()
+        for word in (*others, level.replace("_", " "), level)
+    }
+
+
+def parse_levels(cells: Cells, reading: Reading) -> Parsed:
+    column, coded = reading.column, reading.coded
+    standard = standard_words(column)
+    if coded:
+        # Where 2 is yes, 1 is not, and 0 need not be no.
+        standard = {word: level for word, level in standard.items() if not words.is_number(word)}
+        standard = {
+            w: level for w, level in standard.items() if len(w) > 1 or not reading.how.otherwise
+        }
+    meanings = standard | coded
+    values: list[str | None] = []
+    problems = {}
+    for position, cell in enumerate(cells.distinct.to_list()):
+        word = words.key(cell or "")
+        if word in reading.labels and word not in coded and word not in reading.missing:
+            word = words.key(reading.labels[word])
+        level = None if word in reading.missing else meanings.get(word)
+        if level is None and word not in reading.missing and not words.is_unknown(word):
+            level = reading.how.otherwise
+            if level is None:
+                problems[position] = f"not one of {', '.join(levels_of(column))}"
+        values.append(level)
+    if column.kind == "yes_no":
+        answers = [None if value is None else value == "yes" for value in values]
+        return Parsed(pl.Series(answers, dtype=pl.Boolean), problems)
+    return Parsed(pl.Series(values, dtype=pl.String).cast(pl.Enum(list(column.levels))), problems)
+
+
+def parse_text(cells: Cells, reading: Reading) -> Parsed:
+    values = [_text(cell or "", reading) for cell in cells.distinct.to_list()]
+    if reading.column.role == "design":
+        # "north" and "North" are one site, spelt as it most often is.
+        spelling = commonest_spellings(values, cells)
+        values = [value and spelling[value.casefold()][0] for value in values]
+    return Parsed(pl.Series(values, dtype=pl.String))
+
+
+def parse_identifiers(cells: Cells) -> Parsed:
+    """Kept as they are: "007" is not "7", and no code means unknown."""
+    text = cells.distinct.str.strip_chars()
+    unknown = text.is_in(["", "NA", "N/A", "NaN", "nan", "NULL", "null", "#N/A", "None", ".", "-"])
+    return Parsed(text.set(unknown, None))
+
+
+def commonest_spellings(values: list[str | None], cells: Cells) -> dict[str, tuple[str, int]]:
+    """For each word in any case, its usual spelling and its rows."""
+    counts: Counter[str] = Counter()
+    for value, count in zip(values, cells.counts.tolist(), strict=True):
+        if value:
+            counts[value] += count
+    spellings: dict[str, tuple[str, int]] = {}
+    for value, count in sorted(counts.items(), key=lambda item: (-item[1], item[0])):
+        usual, rows = spellings.get(value.casefold(), (value, 0))
+        spellings[value.casefold()] = (usual, rows + count)
+    return spellings
+
+
+def _text(cell: str, reading: Reading) -> str | None:
+    word = words.key(cell)
+    if word in reading.missing:
+        return None
+    if word in reading.coded:
+        return reading.coded[word]
+    if word in reading.labels:
+        cell = reading.labels[word]
+        word = words.key(cell)
+    return None if words.is_unknown(word) else reading.how.otherwise or words.tidy(cell)

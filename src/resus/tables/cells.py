@@ -1,0 +1,101 @@
+"""A column's distinct cells, so that each is parsed once however long the file is."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from resus.arrays import Bools, Ints
+from resus.errors import InputError
+from resus.tables import sheet, words
+from resus.tables.column import Column
+from resus.tables.settings import ColumnSettings, FileSettings
+
+_WORTH_SHARING = 200
+
+
+@dataclass(frozen=True)
+class Cells:
+    # Text, and null where the cell is empty.
+    distinct: pl.Series
+    # Each row's position in `distinct`.
+    index: Ints
+
+    @cached_property
+    def counts(self) -> Ints:
+        return np.bincount(self.index, minlength=len(self.distinct))
+
+    def by_row(self, values: pl.Series) -> pl.Series:
+        return values if len(values) == len(self.index) else values.gather(self.index)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How one column is to be read."""
+
+    column: Column
+    how: ColumnSettings
+    file: FileSettings
+    # Starts a message: "visits.csv, column TEMP".
+    place: str
+    # The table of study.toml that holds `how`: "[columns.temp_c]".
+    section: str
+    scoring: bool = False
+    # The words for each code's key.
+    labels: Mapping[str, str] = field(default_factory=dict)
+    semicolons: bool = False
+
+    @cached_property
+    def missing(self) -> frozenset[str]:
+        return words.keys((*self.file.missing, *self.how.missing)) - self.coded.keys()
+
+    @cached_property
+    def coded(self) -> dict[str, str]:
+        """What each of the user's codes stands for."""
+        return {words.key(code): name for name, codes in self.how.codes.items() for code in codes}
+
+    def error(self, evidence: str, remedy: str) -> InputError:
+        where = f"under {self.section} in study.toml"
+        if self.file.inherited:
+            where += ", and give that file to --config"
+        return InputError(f"{self.place}: {evidence} {remedy.replace('{here}', where)}")
+
+
+@dataclass(frozen=True)
+class Parsed:
+    """A value for each distinct cell."""
+
+    values: pl.Series
+    # By position, why a cell could not be taken.
+    problems: dict[int, str] = field(default_factory=dict)
+    unobtainable: Bools | None = None
+
+
+def of(series: pl.Series, place: str) -> Cells:
+    if series.dtype.is_nested() or series.dtype in (pl.Object, pl.Binary):
+        raise InputError(f"{place}: its cells hold {series.dtype}. Give one number or word a cell.")
+    head = series.head(100_000)
+    if len(series) < _WORTH_SHARING or head.n_unique() > len(head) / 2:
+        distinct, index = series, np.arange(len(series), dtype=np.uint32)
+    else:
+        codes = series.to_physical() if series.dtype == pl.Categorical else series
+        first = codes.arg_unique()
+        positions = pl.int_range(len(first), dtype=pl.UInt32, eager=True)
+        distinct, index = series[first], codes.replace_strict(codes[first], positions).to_numpy()
+    text = _as_text(distinct)
+    if text.estimated_size() > sheet.MAX_CELL_BYTES:
+        longest = int(text.str.len_bytes().fill_null(0).to_numpy().max())
+        sheet.refuse_past(sheet.MAX_CELL_BYTES, longest, "bytes in a cell", place, "Shorten it.")
+    return Cells(text, index)
+
+
+def _as_text(values: pl.Series) -> pl.Series:
+    if values.dtype == pl.String:
+        return values
+    if values.dtype == pl.Duration:
+        return (values.dt.total_milliseconds() / 1000).cast(pl.String) + " s"
+    if values.dtype.is_float():
+        return values.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    return values.cast(pl.String)

@@ -1,0 +1,103 @@
+"""Reading and writing `study.toml`."""
+
+import os
+import tomllib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from resus.errors import InputError
+from resus.tables.column import Column
+from resus.tables.settings import Settings, parse, unknown_name
+
+MAX_BYTES = 20_000_000
+
+
+def read(path: str | os.PathLike[str]) -> Settings:
+    path = Path(path)
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+        if len(content) > MAX_BYTES:
+            raise InputError(f"{path} is too large to be settings. Give --config a study.toml.")
+        values = tomllib.loads(content.decode("utf-8-sig"))
+    except OSError as error:
+        raise InputError(
+            f"Could not read {path}: {error.strerror}. `resus init` drafts such a file."
+        ) from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(
+            f"{path} is not valid TOML: {error}. Words need straight quotes, as in "
+            'source = "AGE", and each table and key may appear once.'
+        ) from None
+    return _with_files_beside(parse(Settings, values, str(path)), path.parent)
+
+
+def dumps(settings: Settings) -> str:
+    import tomlkit
+
+    chosen = settings.model_dump(mode="json", exclude_defaults=True, exclude_none=True)
+    always = settings.model_dump(include={"study", "method", "seed"}, exclude_none=True)
+    return tomlkit.dumps(always | _without_none(chosen))
+
+
+def for_new_data(
+    run: Settings, config: str | os.PathLike[str] | None, columns: Sequence[Column] = ()
+) -> Settings:
+    """How a fitted run reads other patients.
+
+    A `config` takes the place of the run's mapping. `columns`, all of the model's, lets a
+    misspelt one in it be named even where only some of them are then loaded.
+    """
+    if config is None:
+        inherited = run.file.model_copy(update={"inherited": True})
+        return run.model_copy(update={"file": inherited, "select": {}})
+    given = read(config)
+    if given.study and run.study and given.study != run.study:
+        raise InputError(
+            f'{config} is for the study "{given.study}", and the run is for "{run.study}".'
+        )
+    if columns and (problems := unknown_columns(given, columns)):
+        raise InputError(*problems)
+    kept = {name: how for name, how in run.predictors.items() if name not in given.columns}
+    mapping = {key: getattr(given, key) for key in ("file", "columns", "join", "select")}
+    if "report" in given.model_fields_set:
+        mapping["report"] = given.report
+    return run.model_copy(update=mapping | {"predictors": kept | given.predictors})
+
+
+def unknown_columns(settings: Settings, columns: Sequence[Column]) -> list[str]:
+    known = [*(column.name for column in columns), *settings.predictors]
+    advice = {"columns": " A predictor of your own goes under [predictors].", "select": ""}
+    return [
+        f"study.toml, {table}: {unknown_name('column', name, known)}{advice[table]}"
+        for table in advice
+        for name in getattr(settings, table)
+        if name not in known
+    ]
+
+
+def _with_files_beside(settings: Settings, folder: Path) -> Settings:
+    """Files that lie beside study.toml get their full paths. `load` looks for the others."""
+
+    def located(section: Any, key: str) -> Any:
+        name = getattr(section, key, None)
+        if not isinstance(name, str) or not os.path.isfile(folder / name):  # noqa: PTH113
+            return section
+        return section.model_copy(update={key: str((folder / name).resolve())})
+
+    tables = {
+        table: {name: located(how, "labels") for name, how in getattr(settings, table).items()}
+        for table in ("columns", "predictors")
+    }
+    return settings.model_copy(update=tables | {"join": located(settings.join, "file")})
+
+
+def _without_none(values: dict[str, Any]) -> dict[str, Any]:
+    return {
+        key: _without_none(value) if isinstance(value, dict) else value
+        for key, value in values.items()
+        if value is not None
+    }

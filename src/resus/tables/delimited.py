@@ -1,0 +1,235 @@
+"""CSV and TSV, streamed by Arrow, which counts each row's cells."""
+
+import codecs
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+import pyarrow.csv
+
+from resus.errors import InputError
+from resus.tables import sheet, words
+from resus.tables.settings import FileSettings
+from resus.tables.sheet import Sheet, Wanted
+
+SEPARATORS = ",;\t|"
+_BLOCK_BYTES = 1 << 23
+_MOST_RAGGED = 10
+_NOT_A_ROW = SEPARATORS + ' "\r\n\xa0\x1a'
+
+
+@dataclass(frozen=True)
+class _Layout:
+    separator: str
+    # One for each cell of a row. It is empty where the header has no name.
+    headers: list[str]
+    # How many of them the header row has.
+    named: int
+    header_row: int
+    lines_before_data: int
+
+
+def read(path: Path, settings: FileSettings, wanted: Wanted) -> Sheet:
+    try:
+        return _read(path, settings.encoding, _layout(path, settings, wanted), wanted)
+    except LookupError:
+        raise InputError(
+            f'study.toml, file: there is no encoding "{settings.encoding}". Use a name such as '
+            '"cp1252", "cp949" or "utf-16".'
+        ) from None
+    except (UnicodeError, pa.ArrowInvalid, csv.Error) as error:
+        if isinstance(error, UnicodeError) or "invalid UTF8" in str(error):
+            raise _wrong_encoding(path, settings.encoding) from None
+        if isinstance(error, csv.Error) or "straddl" in str(error):
+            raise _long_cell(path.name) from None
+        raise InputError(f"{path.name} could not be read as CSV. Export it again.") from None
+
+
+def _layout(path: Path, settings: FileSettings, wanted: Wanted) -> _Layout:
+    with pa.input_stream(path) as stream:
+        start = stream.read(_BLOCK_BYTES)
+    text = codecs.getincrementaldecoder(settings.encoding)().decode(start).removeprefix("\ufeff")
+    if "\0" in text[:1000]:
+        raise UnicodeError
+    if not text.strip(_NOT_A_ROW):
+        raise InputError(f"{path.name} is empty. Export a header, and then a row for each record.")
+    most = (settings.header_row or 0) + 2 * sheet.MAX_TITLE_ROWS
+    lines = list(islice(io.StringIO(text, newline=""), most))
+    cut = re.compile(f"[{re.escape(settings.separator or SEPARATORS)}]")
+    rough = [cut.split(line, sheet.MAX_COLUMNS) for line in lines[: sheet.MAX_TITLE_ROWS + 1]]
+    first = (settings.header_row or sheet.header_position(rough, wanted.known) + 1) - 1
+    if first >= len(lines):
+        raise InputError(f"study.toml, file: {path.name} has no row {first + 1}. Fix header_row.")
+    separator = settings.separator or _separator(lines[first:])
+    reader = csv.reader(lines[first:], delimiter=separator, skipinitialspace=True)
+    headers = [words.tidy(header) for header in next(reader)]
+    sheet.check_shape(path.name, 0, len(headers))
+    before_data = first + reader.line_num
+    # Some programs end the header with a separator and not the rows, or the other way about.
+    rows = csv.reader(lines[before_data:], delimiter=separator)
+    widths = Counter(len(row) for row in rows if any(row))
+    width = widths.most_common(1)[0][0] if widths else len(headers)
+    if any(headers[width:]) or widths[len(headers)]:
+        width = len(headers)
+    sheet.check_shape(path.name, 0, width)
+    padded = (headers + [""] * width)[:width]
+    return _Layout(separator, padded, len(headers), first + 1, before_data)
+
+
+def _separator(lines: list[str]) -> str:
+    possible = "".join(sorted(set(SEPARATORS) & set(lines[0]), key=lambda s: -lines[0].count(s)))
+    if len(possible) > 1:
+        try:
+            return csv.Sniffer().sniff("".join(lines[:20])[:10_000], possible).delimiter
+        except csv.Error:
+            pass
+    return possible[:1] or ","
+
+
+def _read(path: Path, encoding: str, layout: _Layout, wanted: Wanted) -> Sheet:
+    pieces: dict[int, list[pl.Series]] = {i: [] for i in wanted.among(layout.headers)}
+    kept: list[pl.Series] = []
+    odd = _OddRows(path.name, layout)
+    rows = 0
+    for batch in _batches(path, encoding, layout, odd):
+        frame = pl.DataFrame(batch)
+        _check_cells(batch, frame, layout, path.name, rows + layout.header_row + 1)
+        kept.append(sheet.are_patients(frame, layout.headers))
+        for position, earlier in pieces.items():
+            cells = frame.to_series(position).filter(kept[-1])
+            earlier.append(cells.cast(earlier[0].dtype if earlier else _compact_type(cells)))
+        rows += frame.height
+        sheet.check_shape(path.name, rows, 0)
+        if rows >= (wanted.most_rows or np.inf):
+            break
+    odd.refuse_ragged()
+    numbers = np.arange(rows + len(odd.blank), dtype=np.int64) + layout.header_row + 1
+    is_patient = pl.concat([pl.Series(dtype=pl.Boolean), *kept])
+    numbered = pl.Series("row", numbers[~np.isin(numbers, odd.blank)][:rows]).filter(is_patient)
+    return Sheet(
+        path.name,
+        layout.headers,
+        {i: pl.concat(pieces.pop(i) or [pl.Series(dtype=pl.String)]) for i in list(pieces)},
+        numbered,
+        semicolons=layout.separator == ";",
+        notes=sheet.skipped_note(len(numbers) - len(numbered)),
+    )
+
+
+class _OddRows:
+    """Arrow calls this with each row that has too few or too many cells."""
+
+    def __init__(self, name: str, layout: _Layout) -> None:
+        self.name, self.layout = name, layout
+        self.blank: list[int] = []
+        self.ragged: list[str] = []
+
+    def __call__(self, row: pyarrow.csv.InvalidRow) -> str:
+        number = row.number - self.layout.lines_before_data + self.layout.header_row
+        if row.text.strip(_NOT_A_ROW):
+            self.ragged.append(f"row {number:,} has {row.actual_columns:,}")
+        else:
+            self.blank.append(number)
+        return "skip" if len(self.ragged) < _MOST_RAGGED else "error"
+
+    def refuse_ragged(self) -> None:
+        if self.ragged:
+            raise InputError(
+                f"{self.name}: the header has {self.layout.named:,} cells, but "
+                f"{', '.join(self.ragged)}{' and so on' * (len(self.ragged) >= _MOST_RAGGED)}. "
+                "Their values could land in the wrong columns. Look for a separator or quotation "
+                "mark inside a cell, a note below the table, or a file that was cut short."
+            )
+
+
+def _batches(path: Path, encoding: str, layout: _Layout, odd: _OddRows) -> Iterator[pa.RecordBatch]:
+    names = [str(position) for position in range(len(layout.headers))]
+    is_utf8 = codecs.lookup(encoding).name.startswith("utf-8")
+    try:
+        with pa.input_stream(path) as stream:
+            yield from pyarrow.csv.open_csv(
+                stream,
+                pyarrow.csv.ReadOptions(
+                    use_threads=False,
+                    block_size=_BLOCK_BYTES,
+                    skip_rows=layout.lines_before_data,
+                    column_names=names,
+                    encoding="utf8" if is_utf8 else encoding,
+                ),
+                pyarrow.csv.ParseOptions(
+                    delimiter=layout.separator,
+                    newlines_in_values=True,
+                    ignore_empty_lines=False,
+                    invalid_row_handler=odd,
+                ),
+                pyarrow.csv.ConvertOptions(
+                    column_types=dict.fromkeys(names, pa.string()),
+                    null_values=[""],
+                    strings_can_be_null=True,
+                ),
+            )
+    except pa.ArrowInvalid as error:
+        odd.refuse_ragged()
+        if not re.search("Empty CSV file|Could not skip initial", str(error)):
+            raise
+
+
+def _check_cells(
+    batch: pa.RecordBatch, frame: pl.DataFrame, layout: _Layout, name: str, first_row: int
+) -> None:
+    for position, array in enumerate(batch.columns):
+        _, offsets, content = array.buffers()
+        lengths = np.diff(np.frombuffer(offsets, np.int32, len(array) + 1))
+        if lengths.max(initial=0) > sheet.MAX_CELL_BYTES:
+            raise _long_cell(f"{name}, row {first_row + lengths.argmax():,},")
+        cells = frame.to_series(position)
+        if position >= layout.named and (filled := cells.str.strip_chars() != "").any():
+            raise InputError(
+                f"{name}, row {first_row + filled.arg_true()[0]:,}: there are more cells than the "
+                f"header's {layout.named}. Give every column a header, and put quotation marks "
+                "round a cell that holds the separator."
+            )
+        text = content.to_pybytes() if content else b""
+        if b"\n" in text or b"\r" in text:
+            _refuse_swallowed_rows(cells, layout, name, first_row)
+
+
+def _refuse_swallowed_rows(cells: pl.Series, layout: _Layout, name: str, first_row: int) -> None:
+    """A quotation mark left open makes one cell of the rows that follow it."""
+    separators = cells.str.count_matches(layout.separator, literal=True)
+    lines = cells.str.strip_chars().str.count_matches(r"[\r\n]+")
+    swallowed = (lines > 0) & (separators >= (lines - 1).clip(1) * max(layout.named - 1, 1))
+    if swallowed.any():
+        raise InputError(
+            f"{name}, row {first_row + swallowed.arg_true()[0]:,}: a quotation mark opens a cell "
+            "and is not closed, so the rows after it would be lost. Close it or remove it."
+        )
+
+
+def _compact_type(cells: pl.Series) -> pl.DataType:
+    """Four bytes a cell, not sixteen, where a long file repeats its values."""
+    repeats = len(cells) > 10_000 and cells.n_unique() < len(cells) / 4
+    return pl.Categorical(pl.Categories.random()) if repeats else pl.String()
+
+
+def _long_cell(place: str) -> InputError:
+    return InputError(
+        f"{place} has a cell past the limit of {sheet.MAX_CELL_BYTES:,} bytes. Look for a "
+        "quotation mark that is never closed, or leave long notes out of the export."
+    )
+
+
+def _wrong_encoding(path: Path, encoding: str) -> InputError:
+    return InputError(
+        f"{path.name} is not {encoding.upper()} text. Save it as UTF-8, or name its encoding under "
+        '[file] in study.toml, such as encoding = "cp1252" (Western Windows), "cp949" (Korean) or '
+        '"utf-16" (Excel\'s Unicode text). For `init`, add --encoding.'
+    )

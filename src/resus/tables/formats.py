@@ -1,0 +1,217 @@
+"""One reader for every format. Each format's library is imported only when it is needed."""
+
+import hashlib
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from resus.errors import InputError
+from resus.tables import sheet, words
+from resus.tables.settings import FileSettings, unknown_name
+from resus.tables.sheet import Sheet, Wanted
+
+TEXT = (".csv", ".tsv", ".txt", ".tab", ".psv", ".dat", ".gz")
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+PARQUET = (".parquet", ".pq")
+STATISTICAL = {
+    ".sas7bdat": "read_sas7bdat",
+    ".xpt": "read_xport",
+    ".dta": "read_dta",
+    ".sav": "read_sav",
+    ".zsav": "read_sav",
+}
+
+
+def read(source: Path | pl.DataFrame, settings: FileSettings, wanted: Wanted) -> Sheet:
+    if isinstance(source, pl.DataFrame):
+        found = _from_frame(source, "The table", wanted)
+    else:
+        found = _from_file(source, settings, wanted)
+    if found.rows.is_empty():
+        raise InputError(f"{found.name} has a header and no rows. Export the records with it.")
+    return found
+
+
+def as_source(data: Any) -> Path | pl.DataFrame:
+    if isinstance(data, pl.DataFrame):
+        return data
+    if isinstance(data, pl.LazyFrame):
+        return data.collect()
+    if hasattr(data, "iloc") and hasattr(data, "columns"):
+        return _from_pandas(data)
+    try:
+        path = Path(data)
+    except TypeError:
+        raise InputError(
+            f"The data is a {type(data).__name__}. Give a path, or a Polars or pandas DataFrame."
+        ) from None
+    try:
+        size = path.stat().st_size
+    except (OSError, ValueError):
+        raise InputError(f"There is no file {path}. Check its name and folder.") from None
+    if not path.is_file():
+        raise InputError(f"{path} is not a file. Give one table, or use `resus import`.")
+    if not size:
+        raise InputError(f"{path.name} is empty. Export a header, and then a row for each record.")
+    sheet.refuse_past(sheet.MAX_FILE_BYTES, size, "bytes", path.name, "Export fewer columns.")
+    return path
+
+
+def sha256(source: Path | pl.DataFrame) -> str:
+    if isinstance(source, Path):
+        try:
+            with source.open("rb") as file:
+                return hashlib.file_digest(file, "sha256").hexdigest()
+        except OSError as error:
+            raise InputError(f"Could not read {source}: {error.strerror}.") from None
+    digest = hashlib.sha256()
+    for column in source:
+        digest.update(column.name.encode())
+        if column.dtype != pl.Object:
+            digest.update(column.hash().to_numpy().data)
+    return digest.hexdigest()
+
+
+def _from_file(path: Path, settings: FileSettings, wanted: Wanted) -> Sheet:
+    suffix = path.suffix.lower()
+    if suffix not in (*TEXT, *WORKBOOKS, *PARQUET, *STATISTICAL, ""):
+        raise InputError(
+            f"{path.name}: resus does not read {suffix} files. It reads .csv and .tsv (also as "
+            f".gz), .xlsx, .xls, .ods, .parquet, {', '.join(STATISTICAL)}."
+        )
+    try:
+        if suffix in WORKBOOKS:
+            return _from_workbook(path, settings, wanted)
+        if suffix in PARQUET:
+            return _from_parquet(path, wanted)
+        if suffix in STATISTICAL:
+            return _from_statistical(path, settings, wanted)
+        from resus.tables import delimited
+
+        return delimited.read(path, settings, wanted)
+    except (OSError, pl.exceptions.PolarsError, zipfile.BadZipFile) as error:
+        raise _damaged(path, error) from None
+
+
+def _damaged(path: Path, error: Exception) -> InputError:
+    return InputError(
+        f"{path.name} is damaged, cut short or not a {path.suffix} file "
+        f"({str(error).partition(chr(10))[0][:100]}). Export or copy it again."
+    )
+
+
+def _from_frame(frame: pl.DataFrame, name: str, wanted: Wanted) -> Sheet:
+    sheet.check_shape(name, *frame.shape)
+    headers = [words.tidy(header) for header in frame.columns]
+    cells = {position: frame.to_series(position) for position in wanted.among(headers)}
+    return Sheet(name, headers, cells, pl.int_range(1, frame.height + 1, eager=True))
+
+
+def _from_pandas(frame: Any) -> pl.DataFrame:
+    named = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    frame = frame.reset_index(named) if named else frame
+    if frame.columns.has_duplicates:
+        twice = words.listed(map(str, frame.columns[frame.columns.duplicated()]))
+        raise InputError(f"The table has more than one column named {twice}. Keep one.")
+    # Arrow has no type for a column that mixes numbers and words.
+    mixed = {name: "string" for name, dtype in frame.dtypes.items() if dtype.kind == "O"}
+    return pl.from_pandas(frame.astype(mixed).rename(columns=str))
+
+
+def _from_parquet(path: Path, wanted: Wanted) -> Sheet:
+    scan = pl.scan_parquet(path, glob=False, n_rows=wanted.most_rows)
+    headers = [words.tidy(header) for header in scan.collect_schema().names()]
+    height = scan.select(pl.len()).collect().item()
+    sheet.check_shape(path.name, height, len(headers))
+    cells = {i: scan.select(pl.nth(i)).collect().to_series() for i in wanted.among(headers)}
+    return Sheet(path.name, headers, cells, pl.int_range(1, height + 1, eager=True))
+
+
+def _from_workbook(path: Path, settings: FileSettings, wanted: Wanted) -> Sheet:
+    import fastexcel
+
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            size = sum(member.file_size for member in archive.infolist())
+        limit = sheet.MAX_WORKBOOK_BYTES
+        sheet.refuse_past(limit, size, "bytes unpacked", path.name, "Save it as CSV.")
+    try:
+        book = fastexcel.read_excel(path)
+        if settings.sheet is not None and settings.sheet not in book.sheet_names:
+            raise InputError(
+                f"{path.name}: {unknown_name('sheet', settings.sheet, book.sheet_names)}"
+            )
+        grids = {
+            name: book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
+            for name in ([settings.sheet] if settings.sheet else book.sheet_names)
+        }
+    except fastexcel.FastExcelError as error:
+        raise _damaged(path, error) from None
+    found = {
+        name: _from_grid(grid, path.name, settings.header_row, wanted)
+        for name, grid in grids.items()
+        if grid.height >= (settings.header_row or 1)
+    }
+    if not found:
+        raise InputError(f"{path.name} is empty. Export a header, and then a row for each record.")
+    matches = {name: sheet.known_headers(s.headers, wanted.known) for name, s in found.items()}
+    likely = [name for name, count in matches.items() if count >= max(matches.values()) / 2]
+    if len(likely) > 1:
+        raise InputError(
+            f"{path.name}: the patients could be on sheets {words.listed(likely)}. Put them on "
+            f'one, or set sheet = "{likely[0]}" under [file] in study.toml (for `init`, --sheet).'
+        )
+    return found[likely[0]]
+
+
+def _from_grid(grid: pl.DataFrame, name: str, header_row: int | None, wanted: Wanted) -> Sheet:
+    sheet.check_shape(name, *grid.shape)
+    top = grid.head(header_row or sheet.MAX_TITLE_ROWS + 1).fill_null("").rows()
+    header_row = header_row or sheet.header_position(top, wanted.known) + 1
+    headers = [words.tidy(header) for header in top[header_row - 1]]
+    body = grid[header_row:]
+    kept = sheet.are_patients(body, headers)
+    return Sheet(
+        name,
+        headers,
+        {i: body.to_series(i).filter(kept) for i in wanted.among(headers)},
+        kept.arg_true().cast(pl.Int64) + header_row + 1,
+        notes=sheet.skipped_note(int((~kept).sum())),
+    )
+
+
+def _from_statistical(path: Path, settings: FileSettings, wanted: Wanted) -> Sheet:
+    import pyreadstat
+
+    reader = getattr(pyreadstat, STATISTICAL[path.suffix.lower()])
+    # These formats name their own encoding, and the setting overrides it.
+    options = {} if settings.encoding == "utf-8" else {"encoding": settings.encoding}
+    try:
+        _, about = reader(path, metadataonly=True, output_format="dict", **options)
+        headers = about.column_names
+        sheet.check_shape(path.name, about.number_rows or 0, len(headers))
+        positions = wanted.among(headers) or [0]
+        frame, _ = reader(
+            path,
+            usecols=[headers[i] for i in positions],
+            row_limit=wanted.most_rows or 0,
+            output_format="polars",
+            **options,
+        )
+        labels = dict(about.variable_value_labels)
+        for catalog in (path.with_name("formats.sas7bcat"), path.with_suffix(".sas7bcat")):
+            if reader is pyreadstat.read_sas7bdat and catalog.is_file():
+                _, formats = pyreadstat.read_sas7bcat(catalog, output_format="dict", **options)
+                named = about.variable_to_label.items()
+                labels |= {header: formats.value_labels.get(name, {}) for header, name in named}
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
+        raise _damaged(path, error) from None
+    return Sheet(
+        path.name,
+        headers,
+        {i: frame.get_column(headers[i]) for i in positions},
+        pl.int_range(1, frame.height + 1, eager=True),
+        {i: {words.key(c): w for c, w in labels.get(headers[i], {}).items()} for i in positions},
+    )

@@ -1,0 +1,126 @@
+"""Which header, and which settings, each column is read through."""
+
+from collections.abc import Sequence
+from difflib import get_close_matches
+
+from resus.tables import categories, units, words
+from resus.tables.column import Column
+from resus.tables.settings import Code, ColumnSettings, Settings, unknown_name
+from resus.tables.sheet import Sheet, Wanted
+
+_STANDARD = ColumnSettings.model_construct()
+
+
+def settings_of(name: str, settings: Settings) -> ColumnSettings:
+    return settings.predictors.get(name) or settings.columns.get(name) or _STANDARD
+
+
+def section_of(name: str, settings: Settings) -> str:
+    return f"[{'predictors' if name in settings.predictors else 'columns'}.{name}]"
+
+
+def wanted(columns: Sequence[Column], settings: Settings) -> Wanted:
+    headers = [settings.join.on] if settings.join else []
+    for column in columns:
+        how = settings_of(column.name, settings)
+        headers += [column.name, how.source or column.name, how.since or column.name]
+    read = {words.header_key(header) for header in headers}
+    return Wanted(read, read.union(*(column.synonyms for column in columns)))
+
+
+def is_own_export(sheet: Sheet, columns: Sequence[Column], settings: Settings) -> bool:
+    """Whether the sheet has all the headers that the run mapped, some of them not standard."""
+    sources = {c.name: s for c in columns if (s := settings_of(c.name, settings).source)}
+    renamed = any(source != name for name, source in sources.items())
+    return renamed and all(source in sheet.headers for source in sources.values())
+
+
+def inherit(column: Column, how: ColumnSettings, sheet: Sheet) -> tuple[ColumnSettings, bool]:
+    """How a run reads a column of a file unlike its own, and whether that is by its mapping."""
+    source = how.source or column.name
+    if source == column.name and column.name in sheet.headers and not how.since:
+        return _where_standard_is_silent(column, how), False
+    only_mapped = source in sheet.headers and column.name not in sheet.headers
+    if how.ignore or (not only_mapped and sheet.find(column.name) is not None):
+        return _STANDARD, False
+    return how, True
+
+
+def _where_standard_is_silent(column: Column, how: ColumnSettings) -> ColumnSettings:
+    """The run's codes for a standard header, less all that the standard would read otherwise."""
+    standard = categories.standard_words(column)
+
+    def is_free(code: Code) -> bool:
+        word = words.key(code)
+        if column.kind == "number" and words.is_number(word):
+            low, high = column.range or (-float("inf"), float("inf"))
+            return not low <= float(word.replace(",", ".")) <= high
+        return word not in standard
+
+    agree = all(
+        is_free(code) or standard.get(words.key(code)) == level
+        for level, codes in how.codes.items()
+        for code in codes
+    )
+    codes = {level: tuple(how.codes.get(level, ())) for level in how.codes} if agree else {}
+    if how.otherwise and standard:
+        codes = {}
+    for word, level in standard.items() if codes else ():
+        codes[level] = (*codes.get(level, ()), word)
+    return _STANDARD.model_copy(
+        update={
+            "missing": tuple(filter(is_free, how.missing)),
+            "unobtainable": tuple(filter(is_free, how.unobtainable)),
+            "codes": codes,
+            "labels": how.labels,
+        }
+    )
+
+
+def faults_in(column: Column, how: ColumnSettings, section: str) -> list[str]:
+    """What is wrong with a column's settings, whatever the data."""
+    if how is _STANDARD:
+        return []
+    faults = []
+    is_number, levels = column.kind == "number", list(categories.levels_of(column))
+    if how.unit and is_number and not units.find(how.unit, column):
+        names = ", ".join(unit.name for unit in units.of(column))
+        remedy = f"Use one of: {names}." if column.unit else "It has no unit."
+        faults.append(f'{column.name} cannot be in "{how.unit}". {remedy}')
+    if not is_number and (how.unit or how.scale != 1 or how.since):
+        faults.append(f"unit, scale and since are for numbers, and {column.name} is not one.")
+    elif how.since and not units.find("s", column):
+        faults.append(f"since gives a length of time, and {column.name} is not one.")
+    for name in (*how.codes, *filter(None, [how.otherwise])):
+        if levels and name not in levels:
+            faults.append(unknown_name("level", name, levels))
+        elif is_number and not name.replace(".", "", 1).lstrip("-").isdecimal():
+            faults.append(f'"{name}" is not a number. Write codes = {{ 1 = ["red"] }}.')
+    if how.otherwise and (is_number or not (how.codes or section.startswith("[predictors"))):
+        faults.append("otherwise is for the values that a category's codes leave out.")
+    meanings = [words.keys(codes) for codes in (*how.codes.values(), how.missing, how.unobtainable)]
+    twice = {c for i, codes in enumerate(meanings) for other in meanings[:i] for c in codes & other}
+    if twice:
+        faults.append(f"{words.listed(sorted(twice))} has two meanings. Keep one.")
+    return [f"study.toml, {section}: {fault}" for fault in faults]
+
+
+def lookalike(column: Column, header: str, headers: Sequence[str]) -> str | None:
+    """A header that may be the one meant."""
+    by_key = {words.header_key(own): own for own in headers}
+    synonyms = [by_key[word] for word in (column.name, *column.synonyms) if word in by_key]
+    close = get_close_matches(words.header_key(header), list(by_key), n=1, cutoff=0.75)
+    return next(iter(synonyms + [by_key[key] for key in close]), None)
+
+
+def absent(column: Column, header: str, sheet: Sheet, section: str) -> str:
+    nearest = lookalike(column, header, sheet.headers)
+    either = f'"{header}"' + (f' or "{column.name}"' if header != column.name else "")
+    if nearest:
+        remedy = f'If it is "{nearest}", set source = "{nearest}" under {section} in study.toml.'
+    else:
+        remedy = (
+            f"Its headers are {words.listed(filter(None, sheet.headers), 12)}. Name the right one "
+            f"as the source under {section} in study.toml, which `resus init` drafts."
+        )
+    return f"{sheet.name} has no column {either} ({column.label}). {remedy}"

@@ -1,0 +1,170 @@
+"""Cells as numbers in a column's declared unit."""
+
+import re
+from collections.abc import Iterable
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from resus.arrays import Bools, Floats
+from resus.tables import units, words
+from resus.tables.cells import Cells, Parsed, Reading
+from resus.tables.column import Column
+
+_TYPED = re.compile(
+    r"(?P<bound>[<>]=?|[≤≥])? ?(?P<digits>[+-]?[.,]?\d(?:[\d.,'’]| (?=\d{3}))*)(?P<power>e[+-]?\d+)?"
+    r" ?(?:\+|(?:or|and) (?:older|over|more|above))? ?(?P<unit>.{0,20})",
+    re.ASCII,
+)
+_CLOCK = re.compile(r"(?:1899-12-3[01] )?(\d{1,4}):([0-5]\d):([0-5]\d(?:\.\d+)?)", re.ASCII)
+_GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(?:\{mark}\d{{3}})+") for mark in ".,"}
+# Converted readings are rounded, so that 98.6 F is 37 C and falls on the same side of a cut-off.
+_DECIMALS = 9
+_LARGEST = 1e15
+
+Mark = Literal[".", ","]
+
+
+def parse(cells: Cells, reading: Reading) -> tuple[Parsed, Floats]:
+    """The values, and the numbers as they were written, for telling what unit they are in."""
+    how, column = reading.how, reading.column
+    written = cells.distinct.cast(pl.Float64, strict=False).to_numpy().copy()
+    special = reading.missing | words.keys(how.unobtainable) | {*reading.coded, *reading.labels}
+    by_hand = ~np.isfinite(written)
+    if special:
+        codes = [float(code.replace(",", ".")) for code in special if words.is_number(code)]
+        by_hand |= np.isin(written, codes)
+    if reading.semicolons or reading.file.decimal == ",":
+        by_hand |= cells.distinct.str.contains(r"\.\d{3}$").fill_null(False).to_numpy()
+    if cells.distinct.has_nulls():
+        by_hand &= cells.distinct.is_not_null().to_numpy()
+
+    problems: dict[int, str] = {}
+    unobtainable = np.zeros(len(written), dtype=np.bool_)
+    own_unit = _parse_by_hand(cells, reading, by_hand, written, unobtainable, problems)
+    values = in_declared_unit(written, how.scale, given_unit(reading), column)
+    for position, value in own_unit.items():
+        values[position] = round(value, _DECIMALS)
+    return checked(values, column, problems, unobtainable), written
+
+
+def given_unit(reading: Reading) -> units.Unit:
+    unit = reading.how.unit and units.find(reading.how.unit, reading.column)
+    return unit or units.of(reading.column)[0]
+
+
+def in_declared_unit(written: Floats, scale: float, unit: units.Unit, column: Column) -> Floats:
+    declared = units.of(column)[0]
+    if scale == 1 and unit == declared:
+        return written.copy()
+    with np.errstate(over="ignore", invalid="ignore"):
+        return np.round(units.convert(written * scale, unit, declared), _DECIMALS)
+
+
+def impossible(values: Floats, column: Column) -> dict[str, Bools]:
+    """Each way in which a value cannot be true, and the values that are so."""
+    low, high = column.range or (-_LARGEST, _LARGEST)
+    ways = {
+        f"outside {low:,g} to {high:,g} {column.unit}".strip(): (values < low) | (values > high)
+    }
+    if column.whole:
+        ways["not a whole number"] = (np.floor(values) != values) & ~np.isnan(values)
+    if column.unit == "%" and column.typical and column.typical[0] > 10:
+        ways["a fraction, not a percentage"] = (values > 0) & (values <= 1)
+    return ways
+
+
+def checked(
+    values: Floats, column: Column, problems: dict[int, str], unobtainable: Bools | None = None
+) -> Parsed:
+    for problem, is_so in impossible(values, column).items():
+        if is_so.any():
+            problems = dict.fromkeys(np.flatnonzero(is_so).tolist(), problem) | problems
+            values[is_so] = np.nan
+    return Parsed(pl.Series(values, nan_to_null=True), problems, unobtainable)
+
+
+def _parse_by_hand(
+    cells: Cells,
+    reading: Reading,
+    chosen: Bools,
+    written: Floats,
+    unobtainable: Bools,
+    problems: dict[int, str],
+) -> dict[int, float]:
+    """Fill in the cells that are not plain numbers. Returns those that name their own unit."""
+    positions = np.flatnonzero(chosen)
+    if not len(positions):
+        return {}
+    column, tried = reading.column, words.keys(reading.how.unobtainable) | words.UNOBTAINABLE
+    declared = units.of(column)[0]
+    own_unit, typed = {}, {}
+    written[positions] = np.nan
+    for position, cell in zip(positions.tolist(), cells.distinct[positions].to_list(), strict=True):
+        word = words.key(cell)
+        label = words.key(reading.labels.get(word, word))
+        if word in reading.coded or label in reading.coded:
+            own_unit[position] = float(reading.coded.get(word) or reading.coded[label])
+        elif word in tried or label in tried:
+            unobtainable[position] = True
+        elif {word, label} & reading.missing or words.is_unknown(label):
+            continue
+        elif (clock := _CLOCK.fullmatch(word)) and (second := units.find("s", column)):
+            seconds = 3600 * float(clock[1]) + 60 * float(clock[2]) + float(clock[3])
+            own_unit[position] = units.convert(seconds, second, declared)
+        elif match := _TYPED.fullmatch(word):
+            typed[position] = match
+        else:
+            problems[position] = "not a number"
+
+    mark = reading.file.decimal or _decimal_mark(typed.values(), cells, reading)
+    for position, match in typed.items():
+        number = _number(match, mark, column)
+        unit = units.find(match["unit"], column) if match["unit"] else None
+        if number is None or (match["unit"] and unit is None):
+            problems[position] = "not a number"
+        elif unit is None:
+            written[position] = number
+        else:
+            own_unit[position] = units.convert(number, unit, declared)
+    return own_unit
+
+
+def _number(match: re.Match[str], mark: Mark, column: Column) -> float | None:
+    digits = re.sub("[ '’]", "", match["digits"])
+    grouping = "," if mark == "." else "."
+    if _GROUPED[grouping].fullmatch(digits.partition(mark)[0]):
+        digits = digits.replace(grouping, "")
+    try:
+        number = float(digits.replace(",", ".") + (match["power"] or ""))
+    except ValueError:
+        return None
+    # Ages count whole years, so ">89" starts at 90. Any other limit stands for itself.
+    if column.unit == "years" and match["bound"] in ("<", ">") and number.is_integer():
+        return number + (1 if match["bound"] == ">" else -1)
+    return number
+
+
+def _decimal_mark(typed: Iterable[re.Match[str]], cells: Cells, reading: Reading) -> Mark:
+    """What tells whether 1,234 is a thousand: the column's other cells, or else its range."""
+    doubtful = [d for m in typed if re.fullmatch(r"[+-]?[1-9]\d{0,2}[.,]\d{3}", d := m["digits"])]
+    shows = {
+        mark: cells.distinct.str.contains(
+            rf"\d\{mark}(?:\d{{1,2}}|\d{{4,}})(?:[^\d.,]|$)|(?:^-?0|\d{{4}})\{mark}\d|\{other}\d{{3}}[.,]\d"
+        ).any()
+        for mark, other in (".,", ",.")
+    }
+    if shows[","] != shows["."]:
+        return "," if shows[","] else "."
+    doubtful = [d for d in doubtful if "," in d or reading.semicolons]
+    if not doubtful:
+        return "."
+    thousands = np.array([float(re.sub("[.,]", "", digits)) for digits in doubtful])
+    values = in_declared_unit(thousands, reading.how.scale, given_unit(reading), reading.column)
+    if np.logical_or.reduce(list(impossible(values, reading.column).values())).any():
+        return "," if any("," in digits for digits in doubtful) else "."
+    raise reading.error(
+        f'"{doubtful[0]}" could be {thousands[0]:.0f} or {thousands[0] / 1000:g}.',
+        'Set decimal = "." or decimal = "," under [file] in study.toml.',
+    )

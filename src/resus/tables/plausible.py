@@ -1,0 +1,120 @@
+"""Telling a column that is read wrongly as a whole from one with a few bad cells."""
+
+from collections import Counter
+
+import numpy as np
+
+from resus.arrays import Floats, Ints
+from resus.tables import categories, numbers, units, words
+from resus.tables.cells import Cells, Parsed, Reading
+from resus.tables.column import Column
+
+# More bad cells than this share, and at least this many, are an error.
+FITTING = (0.1, 5)
+SCORING = (0.5, 10)
+# A unit is judged on at least this many different values.
+ENOUGH_VALUES = 3
+
+
+def likely_units(written: Floats, counts: Ints, column: Column) -> list[tuple[units.Unit, float]]:
+    """Each unit and scale in which these numbers are like a real cohort's, the plainest first."""
+    usable = np.isfinite(written) & (written > 0)
+    if column.typical is None or not usable.any():
+        return []
+    quartiles = np.quantile(
+        written[usable], [0.25, 0.5, 0.75], weights=counts[usable], method="inverted_cdf"
+    )
+    likely = []
+    for scale in (1, 0.1, 0.01):
+        for unit in units.of(column):
+            values = numbers.in_declared_unit(quartiles, scale, unit, column)
+            typical = column.typical[0] <= values[1] <= column.typical[1]
+            low, high = column.range or (-np.inf, np.inf)
+            if typical and low <= values[0] and values[2] <= high:
+                likely.append((unit, scale))
+    return likely
+
+
+def in_words(unit: units.Unit, scale: float) -> str:
+    parts = {0.1: "tenths of ", 0.01: "hundredths of "}.get(scale, "")
+    return parts + (unit.in_words or unit.name)
+
+
+def check_unit(cells: Cells, written: Floats, reading: Reading) -> None:
+    column, given = reading.column, (numbers.given_unit(reading), reading.how.scale)
+    if column.typical is None or len(written) < ENOUGH_VALUES:
+        return
+    usable = np.isfinite(written) & (written > 0)
+    found, counts = written[usable], cells.counts[usable]
+    values = numbers.in_declared_unit(found, given[1], given[0], column)
+    low, high = column.typical
+    untypical = max(counts[values < low].sum(), counts[values > high].sum())
+    # A few very sick patients are no sign of another unit.
+    enough = 0.8 if reading.scoring or counts.sum() < 30 else 0.5
+    if untypical <= enough * counts.sum() or len(np.unique(found)) < ENOUGH_VALUES:
+        return
+    likely = [option for option in likely_units(found, counts, column) if option != given]
+    if not likely or (likely[0][1] != 1 and not _any_impossible(values, column)):
+        return
+    unit, scale = likely[0]
+    first, last = np.quantile(found, [0.01, 0.99], weights=counts, method="inverted_cdf")
+    setting = f'unit = "{unit.name}"' + (f" and scale = {scale}" if scale != given[1] else "")
+    raise reading.error(
+        f"most of its {counts.sum():,} values lie between {first:g} and {last:g}, which looks "
+        f"like {in_words(unit, scale)}, not {in_words(*given)}.",
+        f"If so, set {setting} {{here}}.",
+    )
+
+
+def _any_impossible(values: Floats, column: Column) -> bool:
+    return any(is_so.any() for is_so in numbers.impossible(values, column).values())
+
+
+def check_problems(cells: Cells, parsed: Parsed, reading: Reading) -> None:
+    """Refuse a column with too many bad cells to be slips."""
+    if not parsed.problems:
+        return
+    positions = list(parsed.problems)
+    bad = int(cells.counts[positions].sum())
+    good = int(cells.counts[parsed.values.is_not_null().to_numpy()].sum())
+    share, fewest = SCORING if reading.scoring else FITTING
+    too_many = (bad >= fewest and bad > share * (bad + good)) or (not good and not reading.scoring)
+    worst = sorted(positions, key=lambda position: -cells.counts[position])[:1000]
+    found: Counter[str] = Counter()
+    for position, cell in zip(worst, cells.distinct[worst].to_list(), strict=True):
+        found[words.tidy(cell)] += int(cells.counts[position])
+    values = [cell for cell, _ in found.most_common()]
+    evidence = f"{bad:,} of its {bad + good:,} values are {parsed.problems[worst[0]]}: "
+    evidence += words.listed(values) + "."
+    if reading.column.kind not in ("yes_no", "category"):
+        if too_many:
+            raise reading.error(evidence, _remedy_for_numbers(values[0], reading))
+    elif too_many or _is_another_coding(found, good, parsed, reading):
+        levels = list(categories.levels_of(reading.column))[:3]
+        example = ", ".join(f"{level} = [...]" for level in levels)
+        raise reading.error(
+            evidence,
+            f"Say what each means {{here}}: codes = {{ {example} }}, and missing = [...] for "
+            "those that mean unknown.",
+        )
+
+
+def _is_another_coding(found: Counter[str], good: int, parsed: Parsed, reading: Reading) -> bool:
+    coded = sum(count for cell, count in found.items() if words.is_number(words.key(cell)))
+    if reading.column.kind == "yes_no" and not reading.coded and good and parsed.values.all():
+        # In a column of 1 and 2, the 1 may be no.
+        return "2" in words.keys(found)
+    if reading.scoring:
+        return coded >= ENOUGH_VALUES and not good
+    return coded > 1 and bool(reading.coded)
+
+
+def _remedy_for_numbers(commonest: str, reading: Reading) -> str:
+    if reading.column.kind == "date" or reading.how.since:
+        return "Check that these are the right columns, and write times as 2020-04-03 14:05."
+    code = words.listed([commonest])
+    remedy = f"If {code} means unknown, set missing = [{code}] {{here}}."
+    others = [unit.name for unit in units.of(reading.column)[1:]]
+    if others and words.is_number(commonest):
+        remedy += f" If the column is in another unit, or mixes two, set one: {', '.join(others)}."
+    return remedy

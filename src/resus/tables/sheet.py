@@ -1,0 +1,102 @@
+"""A file's cells before they mean anything, and how its header is found."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from resus.errors import InputError
+from resus.tables import words
+
+MAX_FILE_BYTES = 50 * 10**9
+MAX_WORKBOOK_BYTES = 2 * 10**9
+MAX_ROWS = 100_000_000
+MAX_COLUMNS = 10_000
+MAX_CELL_BYTES = 100_000
+MAX_TITLE_ROWS = 100
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """Header keys: those to read (None for all), and those that mark a row as the header."""
+
+    read: Collection[str] | None = None
+    known: Collection[str] = ()
+    # Enough for a draft.
+    most_rows: int | None = None
+
+    def among(self, headers: Sequence[str]) -> list[int]:
+        return [
+            position
+            for position, header in enumerate(headers)
+            if header and (self.read is None or words.header_key(header) in self.read)
+        ]
+
+
+@dataclass(frozen=True)
+class Sheet:
+    name: str
+    headers: Sequence[str]
+    # By position in `headers`, the columns that were wanted.
+    cells: dict[int, pl.Series]
+    # Each row's number as a spreadsheet would show it.
+    rows: pl.Series
+    # By position, the value labels of a SAS, Stata or SPSS file.
+    labels: Mapping[int, Mapping[str, str]] = field(default_factory=dict)
+    # Semicolons are the separator where the comma is the decimal mark.
+    semicolons: bool = False
+    notes: tuple[str, ...] = ()
+
+    def find(self, header: str) -> int | None:
+        key = words.header_key(header)
+        alike = [i for i, own in enumerate(self.headers) if own and words.header_key(own) == key]
+        found = [i for i in alike if self.headers[i] == header] or alike
+        if len(found) > 1:
+            raise InputError(
+                f"{self.name}: columns {' and '.join(str(i + 1) for i in found[:5])} have the same "
+                f'header, "{words.shown(header)}". Rename or remove all but one.'
+            )
+        return found[0] if found else None
+
+
+def header_position(rows: Sequence[Sequence[str]], known: Collection[str]) -> int:
+    """The first row with most of the known headers, or else the first that is not a title."""
+    matches = [known_headers(row, known) for row in rows]
+    if max(matches) >= 2:
+        return matches.index(max(matches))
+    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    usual = sorted(filled)[len(filled) * 3 // 4]
+    return next(i for i, count in enumerate(filled) if count > usual / 2 or i == len(rows) - 1)
+
+
+def known_headers(row: Sequence[str], known: Collection[str]) -> int:
+    return len({key for cell in row if (key := words.header_key(cell[:200])) in known})
+
+
+def refuse_past(limit: int, amount: int, what: str, name: str, remedy: str) -> None:
+    if amount > limit:
+        raise InputError(f"{name} is past the limit of {limit:,} {what}. {remedy}")
+
+
+def check_shape(name: str, rows: int, columns: int) -> None:
+    refuse_past(MAX_COLUMNS, columns, "columns", name, "Export only those that the study needs.")
+    refuse_past(MAX_ROWS, rows, "rows", name, "Export fewer years or sites.")
+
+
+def are_patients(frame: pl.DataFrame, headers: Sequence[str]) -> pl.Series:
+    """False for an empty row, and for the header again where two exports were put together."""
+    empty = repeated = pl.int_range(frame.height, eager=True)
+    for column, header in zip(frame, headers, strict=True):
+        if len(empty):
+            empty = empty.filter(_stripped(column[empty]) == "")
+        if len(repeated):
+            repeated = repeated.filter(_stripped(column[repeated]) == header)
+    return pl.repeat(True, frame.height, eager=True).scatter(pl.concat([empty, repeated]), False)
+
+
+def skipped_note(count: int) -> tuple[str, ...]:
+    return (f"Rows skipped as empty or as a repeat of the header: {count:,}.",) if count else ()
+
+
+def _stripped(cells: pl.Series) -> pl.Series:
+    return cells.cast(pl.String).str.strip_chars(" \t\xa0\ufeff\x1a").fill_null("")
