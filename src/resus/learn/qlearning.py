@@ -1,0 +1,172 @@
+"""Offline Q-learning on any `Episodes`: CQL, the DQN family, FQE and SARSA.
+
+Each fit is pure and uses one core, so run seeds and folds through `resus.parallel.each`.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Literal
+
+import jax
+import numpy as np
+
+from resus.arrays import Bools, Floats, Ints
+from resus.errors import InputError
+from resus.learn.bellman import Bellman, Steps
+from resus.learn.episodes import Episodes
+from resus.learn.loop import ONE_CORE, Pace, Weights, train
+from resus.learn.network import Network, greedy, random_layers
+
+__all__ = ["Schedule", "fit_cql", "fit_dqn", "fit_fqe", "fit_sarsa", "fit_wd3qne", "greedy"]
+
+# The validation loss is taken on a fixed sample of this many transitions, at most.
+VALIDATION_ROWS = 8192
+
+
+@dataclass(frozen=True)
+class Schedule(Pace):
+    steps: int = 40_000
+    batch: int = 32
+    learning_rate: float = 1e-4
+    check_every: int = 2_000
+    # Each copy carries rewards back by one decision, so allow several per step of an episode.
+    target_every: int = 100
+    discount: float = 1.0
+    # With dueling heads, the last layer is the two heads side by side.
+    hidden: tuple[int, ...] = (128, 128)
+    # Stop once the validation loss has stayed within `tolerance` of its mean, as a share of it,
+    # for `patience` checks after `min_steps`. With no patience, every step is taken.
+    patience: int = 0
+    tolerance: float = 0.01
+    min_steps: int = 0
+    keep_checkpoints: bool = False
+
+    def __post_init__(self) -> None:
+        counts = (self.steps, self.batch, self.check_every, self.target_every, *self.hidden)
+        if min(counts) < 1 or not self.hidden or not 0 <= self.discount <= 1:
+            raise InputError(f"{self}: counts must be 1 or more, and the discount from 0 to 1.")
+
+    def is_stable(self, step: int, losses: Sequence[float]) -> bool:
+        if not self.patience or len(losses) <= self.patience or step < self.min_steps:
+            return False
+        recent = np.array(losses[-self.patience - 1 :])
+        return bool(np.abs(recent - recent.mean()).max() <= self.tolerance * recent.mean())
+
+
+def fit_cql(
+    episodes: Episodes,
+    schedule: Schedule,
+    seed: int,
+    *,
+    alpha: float = 1.0,
+    validation: Episodes | None = None,
+) -> Network:
+    """Discrete conservative Q-learning on a double DQN (Kumar et al. 2020)."""
+    return _fit(Bellman("double", alpha=alpha), episodes, None, schedule, seed, validation)
+
+
+def fit_dqn(
+    episodes: Episodes,
+    schedule: Schedule,
+    seed: int,
+    *,
+    double: bool = False,
+    dueling: bool = False,
+    validation: Episodes | None = None,
+) -> Network:
+    objective = Bellman("double" if double else "max", dueling)
+    return _fit(objective, episodes, None, schedule, seed, validation)
+
+
+def fit_wd3qne(
+    episodes: Episodes,
+    schedule: Schedule,
+    seed: int,
+    *,
+    expert: Bools | None = None,
+    weight: Literal["softmax", "raw"] = "softmax",
+) -> Network:
+    """Weighted dueling double DQN with embedded expertise (Wu et al. 2023).
+
+    On the rows where `expert` holds, the value of the state is that of the logged action.
+    """
+    policy = None if expert is None else _taken(episodes) * expert[:, None]
+    return _fit(Bellman(weight, dueling=True), episodes, policy, schedule, seed)
+
+
+def fit_fqe(episodes: Episodes, policy: Floats, schedule: Schedule, seed: int) -> Network:
+    """Fitted Q-evaluation (Le et al. 2019) of `policy`, the chance of each action on each row."""
+    if policy.shape != episodes.allowed.shape or not np.allclose(policy.sum(axis=1), 1, atol=1e-4):
+        raise InputError(
+            f"FQE: the policy needs chances that sum to 1 on each row, in an array of shape "
+            f"{episodes.allowed.shape}. Its shape is {policy.shape}."
+        )
+    return _fit(Bellman("given"), episodes, policy, schedule, seed)
+
+
+def fit_sarsa(episodes: Episodes, schedule: Schedule, seed: int) -> Network:
+    """The Q-values of the care that was given."""
+    return fit_fqe(episodes, _taken(episodes), schedule, seed)
+
+
+def transitions(
+    episodes: Episodes, policy: Floats | None, discount: float
+) -> Callable[[Ints], Steps]:
+    """A function from row numbers, in any shape, to the transitions that start there."""
+    state = np.ascontiguousarray(episodes.state, np.float32)
+    given = np.zeros(episodes.allowed.shape) if policy is None else policy
+    here = (discount * ~episodes.is_last, episodes.reward, _taken(episodes), given)
+    carry, reward, taken, given = (array.astype(np.float32) for array in here)
+    allowed = np.ascontiguousarray(episodes.allowed, np.bool_)
+
+    def at(rows: Ints) -> Steps:
+        following = np.minimum(rows + 1, len(state) - 1)
+        parts: list[tuple[Any, Ints]] = [(state, rows), (state, following), (carry, rows)]
+        parts += [(reward, rows), (taken, rows), (allowed, rows)]
+        parts += [(allowed, following), (given, following)]
+        return Steps(*(array.take(index, axis=0) for array, index in parts))
+
+    return at
+
+
+def _fit(
+    objective: Bellman,
+    episodes: Episodes,
+    policy: Floats | None,
+    schedule: Schedule,
+    seed: int,
+    validation: Episodes | None = None,
+) -> Network:
+    rng = np.random.default_rng(seed)
+    sizes = (episodes.state.shape[1], *schedule.hidden, episodes.actions + objective.dueling)
+    start = random_layers(sizes, rng)
+    at = transitions(episodes, policy, schedule.discount)
+    held_out = None if validation is None else _sample(validation, schedule.discount)
+
+    losses: list[float] = []
+    kept: list[Network] = []
+    rows = len(episodes.action)
+    for now in train(objective, start, lambda shape: at(rng.integers(rows, size=shape)), schedule):
+        if schedule.keep_checkpoints:
+            kept.append(Network(jax.device_get(objective.layers(now.weights)), now.step))
+        if held_out is not None:
+            losses.append(float(_loss(objective, now.weights, now.target, held_out)))
+            if schedule.is_stable(now.step, losses):
+                break
+    layers = jax.device_get(objective.layers(now.weights))
+    return Network(layers, now.step, tuple(losses), tuple(kept))
+
+
+def _taken(episodes: Episodes) -> Floats:
+    return np.eye(episodes.actions, dtype=np.float32)[episodes.action.astype(np.intp)]
+
+
+def _sample(episodes: Episodes, discount: float) -> Steps:
+    rows = np.random.default_rng(0).permutation(len(episodes.action))[:VALIDATION_ROWS]
+    return transitions(episodes, None, discount)(rows)
+
+
+@partial(jax.jit, static_argnums=0, compiler_options=ONE_CORE)
+def _loss(objective: Bellman, weights: Weights, target: Weights, steps: Steps) -> jax.Array:
+    return objective.loss(weights, objective.prepare(target, steps))
