@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any, NamedTuple
 
 import jax
@@ -11,7 +10,7 @@ import numpy as np
 import optax
 
 from resus.arrays import Bools, Floats, Ints
-from resus.learn.loop import ONE_CORE, Batch, Pace, Weights, train
+from resus.learn.loop import Batch, Pace, Weights, train
 from resus.learn.network import Layers, chunks, forward, random_layers
 from resus.model import graph
 
@@ -25,7 +24,7 @@ CHECK_STEPS = (50, 1_000)
 PATIENCE = 8
 VALIDATION_ROWS = 200_000
 # Rows from which each layer's mean and variance are taken for scoring.
-MOMENT_ROWS = 4_096
+MOMENT_ROWS = 8_192
 EPSILON = 1e-3
 
 
@@ -57,7 +56,7 @@ class _Rows(NamedTuple):
     category: Any
     outcome: Any
     # A random byte per row and unit, whose bit k keeps that unit in layer k: dropout at 0.5 for
-    # a fortieth of the random bits that a float each would take.
+    # a twentieth of the random bits that a float each would take.
     bits: Any
 
 
@@ -92,7 +91,7 @@ def fit_classifier(
     sign = np.where(outcome[checked], -1, 1)
     losses: list[float] = []
     for now in train(_CrossEntropy(), start, draw, pace):
-        latest = _folded(now.weights, jax.device_get(_moments(now.weights, sample)), now.step)
+        latest = _folded(now.weights, sample, now.step)
         logit = latest.logit(numbers[checked], category[checked])
         losses.append(float(np.logaddexp(0, sign * logit).mean()))
         advance(check_every / MAX_STEPS)
@@ -110,28 +109,17 @@ class _CrossEntropy:
         return batches
 
     def loss(self, weights: Weights, batch: _Rows) -> jax.Array:
-        logits, _ = _forward(weights, batch)
+        values = batch.numbers
+        for layer, (matrix, scale, shift) in enumerate(weights["hidden"]):
+            values = values @ matrix
+            if layer == 0:
+                values += weights["embedding"][batch.category]
+            gain = scale * jax.lax.rsqrt(values.var(axis=0) + EPSILON)
+            values = (values - values.mean(axis=0)) * gain + shift
+            values = jnp.where((values > 0) & (batch.bits & (1 << layer) > 0), 2 * values, 0)
+        logits = values @ weights["output"][0] + weights["output"][1]
         loss: jax.Array = optax.softmax_cross_entropy_with_integer_labels(logits, batch.outcome)
         return loss.mean()
-
-
-def _forward(weights: Weights, rows: _Rows) -> tuple[jax.Array, list[tuple[jax.Array, jax.Array]]]:
-    """The two classes' logits as in training, and each layer's mean and variance."""
-    values, moments = rows.numbers, []
-    for layer, (matrix, scale, shift) in enumerate(weights["hidden"]):
-        values = values @ matrix
-        if layer == 0:
-            values += weights["embedding"][rows.category]
-        mean, variance = values.mean(axis=0), values.var(axis=0)
-        values = (values - mean) * (scale * jax.lax.rsqrt(variance + EPSILON)) + shift
-        values = jnp.where((values > 0) & (rows.bits & (1 << layer) > 0), 2 * values, 0)
-        moments.append((mean, variance))
-    return values @ weights["output"][0] + weights["output"][1], moments
-
-
-@partial(jax.jit, compiler_options=ONE_CORE)
-def _moments(weights: Weights, rows: _Rows) -> list[tuple[jax.Array, jax.Array]]:
-    return _forward(weights, rows)[1]
 
 
 def _start(inputs: int, levels: int, outcome: Bools, rng: np.random.Generator) -> Weights:
@@ -145,11 +133,17 @@ def _start(inputs: int, levels: int, outcome: Bools, rng: np.random.Generator) -
     }
 
 
-def _folded(weights: Weights, moments: list[tuple[Floats, Floats]], steps: int) -> Classifier:
-    layers, gains = [], []
-    for (matrix, scale, shift), (mean, variance) in zip(weights["hidden"], moments, strict=True):
-        gains.append(scale / np.sqrt(variance + EPSILON))
-        layers.append((matrix * gains[-1], shift - mean * gains[-1]))
+def _folded(weights: Weights, sample: _Rows, steps: int) -> Classifier:
+    """Each layer is normalised by its mean and variance with dropout off, as it is in scoring.
+    Moments taken under dropout are too wide there, and make a rare outcome's risk too low."""
+    values, layers, gains = sample.numbers, [], []
+    for layer, (matrix, scale, shift) in enumerate(weights["hidden"]):
+        values = values @ matrix
+        if layer == 0:
+            values += weights["embedding"][sample.category]
+        gains.append(scale / np.sqrt(values.var(axis=0) + EPSILON))
+        layers.append((matrix * gains[-1], shift - values.mean(axis=0) * gains[-1]))
+        values = np.maximum(values * gains[-1] + layers[-1][1], 0)
     matrix, bias = weights["output"]
     layers.append((np.diff(matrix), np.diff(bias)))
     return Classifier(weights["embedding"] * gains[0], layers, steps)

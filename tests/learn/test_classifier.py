@@ -1,0 +1,49 @@
+import numpy as np
+import polars as pl
+import pytest
+from scipy.special import expit
+from sklearn.metrics import roc_auc_score
+
+from resus.learn.classifier import MAX_STEPS, fit_classifier
+from resus.model import graph
+from resus.model.compute import compute
+
+
+def world(rows, seed):
+    rng = np.random.default_rng(seed)
+    numbers, category = rng.normal(size=(rows, 2)).astype(np.float32), rng.integers(4, size=rows)
+    risk = expit(-3 + numbers[:, 0] ** 2 + np.array([-1.5, 0, 0, 1.5])[category])
+    return numbers, category, risk, rng.random(rows) < risk
+
+
+@pytest.fixture(scope="module")
+def fitted():
+    numbers, category, _, outcome = world(6000, 0)
+    shares = []
+    is_validation = np.arange(6000) < 1500
+    return fit_classifier(numbers, category, 4, outcome, is_validation, 0, shares.append), shares
+
+
+def test_it_learns_a_curved_risk_and_a_category(fitted):
+    numbers, category, risk, outcome = world(20_000, 1)
+    predicted = expit(fitted[0].logit(numbers, category))
+    assert roc_auc_score(outcome, predicted) > roc_auc_score(outcome, risk) - 0.01
+    assert np.abs(predicted - risk).mean() < 0.03
+
+
+def test_it_stops_early_with_the_best_weights(fitted):
+    classifier, shares = fitted
+    numbers, category, _, outcome = (array[:1500] for array in world(6000, 0))
+    risk = expit(classifier.logit(numbers, category))
+    loss = -np.log(np.where(outcome, risk, 1 - risk)).mean()
+    assert loss == pytest.approx(min(classifier.validation_loss), rel=1e-5)
+    assert classifier.gradient_steps < MAX_STEPS
+    assert sum(shares) == pytest.approx(1)
+
+
+def test_the_saved_graph_gives_the_same_log_odds(fitted):
+    numbers, category, _, _ = world(100, 2)
+    frame = pl.DataFrame({"a": numbers[:, 0], "b": numbers[:, 1], "category": category})
+    inputs = graph.join([graph.number("a"), graph.number("b")])
+    saved = compute(fitted[0].node(inputs, graph.number("category")), frame)[:, 0]
+    np.testing.assert_allclose(saved, fitted[0].logit(numbers, category), atol=1e-4)
