@@ -1,0 +1,72 @@
+"""Who is included, and which recorded times cannot be true."""
+
+import polars as pl
+
+from resus.model import graph
+from resus.model.model import Refusal
+from resus.studies.ohca.timeline import HORIZON_MIN
+from resus.tables.flow import Cohort, exclude
+from resus.tables.table import Table
+
+ADULT_YEARS = 18
+
+OUT_OF_SCOPE = (
+    Refusal("not_scored", "Under 18 years: this model is for adults",
+            graph.number("age") < ADULT_YEARS),
+    Refusal("not_scored", "The cause is not medical", graph.number("medical_cause").equals(0)),
+    Refusal("not_scored", "There is a do-not-resuscitate order", graph.number("dnr").equals(1)),
+    Refusal("not_scored", "The arrest began during transport",
+            graph.number("arrest_in_transport").equals(1)),
+)  # fmt: skip
+
+_ROSC_AFTER_DEPARTURE = pl.col("rosc_min") > pl.col("scene_min")
+_ROSC_DENIED = pl.col("rosc_min").is_not_null() & ~pl.col("rosc_on_scene")
+_SURVIVED_TERMINATION = pl.col("terminated") & pl.col("survived")
+
+
+def cohort(table: Table) -> Cohort:
+    """Scenes past the horizon stay in, except by the paper's method: dropping them selects on
+    the future, since long failed attempts vanish and staying then looks better than it is."""
+    rules = {
+        "Under 18 years": pl.col("age") < ADULT_YEARS,
+        "Cause not medical": ~pl.col("medical_cause"),
+        "Do-not-resuscitate order": pl.col("dnr"),
+        "Arrest began during transport": pl.col("arrest_in_transport"),
+        # The reader empties an impossible cell, and an empty `rosc_min` would mean no ROSC.
+        "Impossible time on scene or time to ROSC": _faulty(table, "scene_min", "rosc_min"),
+        "ROSC after departure": _ROSC_AFTER_DEPARTURE,
+        "Time on scene unknown": pl.col("scene_min").is_null(),
+        "ROSC on scene at an unknown time": pl.col("rosc_on_scene") & pl.col("rosc_min").is_null(),
+        "A time to ROSC, but no ROSC on scene": _ROSC_DENIED,
+        "Impossible age": _faulty(table, "age"),
+        "Survival unknown": pl.col("survived").is_null(),
+        "Survived, but terminated in the field": _SURVIVED_TERMINATION,
+    }
+    if table.settings.method == "paper":
+        decisions_end = pl.coalesce("rosc_min", "scene_min")
+        rules[f"On scene for over {HORIZON_MIN} minutes without ROSC"] = decisions_end > HORIZON_MIN
+    recovered = pl.col("survived") & pl.coalesce("good_neuro", pl.col("cpc") <= 2)
+    return exclude(table.frame.with_columns(good_neuro=recovered), rules)
+
+
+def contradictions(table: Table) -> pl.DataFrame:
+    """Cells that another cell of the row rules out, shaped as `Table.faults`."""
+    checks = (
+        (_ROSC_AFTER_DEPARTURE, "rosc_min",
+         pl.format("ROSC on scene cannot come after departure, at {} min", "scene_min")),
+        (_ROSC_DENIED, "rosc_min", pl.lit("there is a time to ROSC, but rosc_on_scene is no")),
+        (_SURVIVED_TERMINATION, "survived",
+         pl.lit("resuscitation was terminated in the field")),
+    )  # fmt: skip
+    found = [
+        table.frame.filter(holds).select(
+            "row", column=pl.lit(name), value=pl.col(name).cast(pl.String), problem=problem
+        )
+        for holds, name, problem in checks
+    ]
+    return pl.concat(found).sort("row", maintain_order=True)
+
+
+def _faulty(table: Table, *columns: str) -> pl.Expr:
+    rows = table.faults.filter(pl.col("column").is_in(columns))["row"]
+    return pl.col("row").is_in(rows.cast(table.frame["row"].dtype).implode())

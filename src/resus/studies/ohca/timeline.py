@@ -1,0 +1,71 @@
+"""Each arrest as the minute at which its decisions ended, and the way that they ended.
+
+Within a minute, ROSC comes first, then a termination, then the decision to leave. Advice is given
+in 2-minute cycles, but the record is read to the minute, so an odd minute is never moved.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from resus.arrays import Bools, Floats, Ints
+
+CYCLE_MIN = 2
+HORIZON_MIN = 30
+# The times that a policy can advise.
+TIMES_MIN = np.arange(0, HORIZON_MIN + 1, CYCLE_MIN)
+# The record is followed a little past the horizon, for departures at about that time.
+LAST_MIN = 35
+
+ROSC, TERMINATED, LEFT = 0, 1, 2
+_ENDINGS = 3
+# Times worked out from clock readings carry rounding error, which must not cost a whole minute.
+_CLOCK_DIGITS = 4
+
+
+@dataclass(frozen=True)
+class Timeline:
+    # Over `LAST_MIN` for a patient who was still on scene without ROSC when follow-up stopped.
+    minute: Ints
+    ending: Ints
+
+    @property
+    def place(self) -> Ints:
+        """Ascending in the order in which the endings happen."""
+        return place(self.minute, self.ending)
+
+    def among(self, patients: Bools | Ints | slice) -> "Timeline":
+        return Timeline(self.minute[patients], self.ending[patients])
+
+
+def place(minute: Ints, ending: Ints | int) -> Ints:
+    return minute * _ENDINGS + ending
+
+
+def timeline(frame: pl.DataFrame, step_min: int = 1) -> Timeline:
+    """A ROSC or termination counts at the first decision that it precedes, and a departure at the
+    nearest. Departures are then moved earlier as often as later, which favours neither action.
+
+    With `step_min`, times fall on its multiples, and departures midway go up and down by turns.
+    """
+    rosc_min, scene_min = (frame[name].to_numpy() for name in ("rosc_min", "scene_min"))
+    had_rosc = ~np.isnan(rosc_min)
+    terminated = frame["terminated"].fill_null(False).to_numpy()
+    ending = np.select([had_rosc, terminated], [ROSC, TERMINATED], LEFT)
+    steps = np.where(had_rosc, rosc_min, scene_min).round(_CLOCK_DIGITS) / step_min
+    midway = (steps % 1 == 0.5) & (ending == LEFT)
+    nearest = np.where(midway, np.floor(steps) + np.cumsum(midway) % 2, np.round(steps))
+    minute = step_min * np.where(ending == LEFT, nearest, np.ceil(steps))
+    return Timeline(np.minimum(minute, LAST_MIN + 1).astype(np.int64), ending)
+
+
+def closeness(minutes: Ints, *, strict: bool = False) -> Floats:
+    """How far leaving at each minute (rows) counts as leaving at each of `TIMES_MIN` (columns).
+
+    It falls from 1 to 0 over one cycle, or over a fifth of the advised time if that is longer
+    and `strict` is off: late in an arrest few crews leave, and a minute changes little.
+    """
+    reach_min = CYCLE_MIN if strict else np.maximum(CYCLE_MIN, TIMES_MIN / 5)
+    share: Floats = np.maximum(0, 1 - np.abs(minutes[:, None] - TIMES_MIN) / reach_min)
+    return share
