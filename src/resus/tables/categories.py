@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import polars as pl
 
 from resus.tables import words
-from resus.tables.cells import Cells, Parsed, Reading
+from resus.tables.cells import Cells, Parsed, Reading, identifiers
 from resus.tables.column import Column
 
 
@@ -60,11 +60,11 @@ def parse_text(cells: Cells, reading: Reading) -> Parsed:
     return Parsed(pl.Series(values, dtype=pl.String))
 
 
-def parse_identifiers(cells: Cells) -> Parsed:
-    """Kept as they are: "007" is not "7", and no code means unknown."""
-    text = cells.distinct.str.strip_chars()
-    unknown = text.is_in(["", "NA", "N/A", "NaN", "nan", "NULL", "null", "#N/A", "None", ".", "-"])
-    return Parsed(text.set(unknown, None))
+def parse_identifiers(cells: Cells, reading: Reading) -> Parsed:
+    values = identifiers(cells.distinct)
+    if not (reading.column.required and values.has_nulls()):
+        return Parsed(values)
+    return Parsed(values, dict.fromkeys(values.is_null().arg_true().to_list(), "empty"))
 
 
 def commonest_spellings(values: list[str | None], cells: Cells) -> dict[str, tuple[str, int]]:

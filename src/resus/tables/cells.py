@@ -1,8 +1,7 @@
 """A column's distinct cells, so that each is parsed once however long the file is."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 import polars as pl
@@ -43,13 +42,20 @@ class Reading:
     # The table of study.toml that holds `how`: "[columns.temp_c]".
     section: str
     scoring: bool = False
-    # The words for each code's key.
-    labels: Mapping[str, str] = field(default_factory=dict)
     semicolons: bool = False
 
     @cached_property
+    def labels(self) -> dict[str, str]:
+        """The words for each code's key."""
+        given = self.how.labels if isinstance(self.how.labels, dict) else {}
+        return _by_key(tuple(given.items()))
+
+    @cached_property
     def missing(self) -> frozenset[str]:
-        return words.keys((*self.file.missing, *self.how.missing)) - self.coded.keys()
+        return words.keys((*self.file.missing, *self.how.missing)) - {
+            *self.coded,
+            *words.keys(self.how.unobtainable),
+        }
 
     @cached_property
     def coded(self) -> dict[str, str]:
@@ -89,6 +95,18 @@ def of(series: pl.Series, place: str) -> Cells:
         longest = int(text.str.len_bytes().fill_null(0).to_numpy().max())
         sheet.refuse_past(sheet.MAX_CELL_BYTES, longest, "bytes in a cell", place, "Shorten it.")
     return Cells(text, index)
+
+
+def identifiers(text: pl.Series) -> pl.Series:
+    """Kept as they are: "007" is not "7", and no code means unknown."""
+    text = text.str.strip_chars()
+    unknown = text.is_in(["", "NA", "N/A", "NaN", "nan", "NULL", "null", "#N/A", "None", ".", "-"])
+    return text.set(unknown, None) if unknown.any() else text
+
+
+@lru_cache(maxsize=16)
+def _by_key(labels: tuple[tuple[str, str], ...]) -> dict[str, str]:
+    return {words.key(code): label for code, label in labels}
 
 
 def _as_text(values: pl.Series) -> pl.Series:

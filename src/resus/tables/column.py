@@ -39,6 +39,8 @@ class Column:
     # "Tried and could not measure it" is told apart from "not recorded".
     may_be_unobtainable: bool = False
     note: str = ""
+    # One of the registry's own predictors, which study.toml declares.
+    own: bool = False
 
     @property
     def unobtainable_flag(self) -> str:

@@ -1,14 +1,13 @@
 """One column of a sheet, as the values of one declaration."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
-from resus.tables import categories, cells, numbers, plausible, words
+from resus.tables import categories, cells, elapsed, numbers, plausible, times, words
 from resus.tables.cells import Cells, Parsed, Reading
 from resus.tables.column import Column
-from resus.tables.sheet import Sheet
 
 FAULTS = pl.DataFrame(
     schema={"row": pl.Int64, "column": pl.String, "value": pl.String, "problem": pl.String}
@@ -20,7 +19,7 @@ _TYPES = {"number": pl.Float64, "yes_no": pl.Boolean, "text": pl.String, "date":
 class Converted:
     # The column, and its flag if it may be unobtainable.
     series: dict[str, pl.Series]
-    faults: list[pl.DataFrame] = field(default_factory=list)
+    faults: pl.DataFrame | None = None
 
 
 def absent(column: Column, height: int) -> Converted:
@@ -31,17 +30,25 @@ def absent(column: Column, height: int) -> Converted:
     return Converted(series)
 
 
-def convert(sheet: Sheet, position: int, reading: Reading) -> Converted:
+def convert(
+    raw: pl.Series, since: pl.Series | None, rows: pl.Series, reading: Reading
+) -> Converted:
     column = reading.column
-    found = cells.of(sheet.cells[position], reading.place)
-    parsed = _parse(found, reading)
-    plausible.check_problems(found, parsed, reading)
+    found = cells.of(raw, reading.place)
+    if since is None:
+        parsed = _parse(found, reading)
+    else:
+        parsed = elapsed.parse(cells.of(since, reading.place), found, reading)
+        found = Cells(found.by_row(found.distinct).fill_null(""), np.arange(len(rows)))
+    wrong = {i: problem for i, problem in parsed.problems.items() if problem != elapsed.NO_START}
+    if wrong:
+        plausible.check_problems(found, replace(parsed, problems=wrong), reading)
     series = {column.name: found.by_row(parsed.values)}
     if column.may_be_unobtainable:
         tried = parsed.unobtainable
-        flags = np.zeros(len(found.index), np.bool_) if tried is None else tried[found.index]
+        flags = np.zeros(len(rows), np.bool_) if tried is None else tried[found.index]
         series[column.unobtainable_flag] = pl.Series(flags)
-    return Converted(series, [_faults(found, parsed, column, sheet)] if parsed.problems else [])
+    return Converted(series, _faults(found, parsed, column, rows) if parsed.problems else None)
 
 
 def _parse(found: Cells, reading: Reading) -> Parsed:
@@ -51,23 +58,27 @@ def _parse(found: Cells, reading: Reading) -> Parsed:
         plausible.check_unit(found, written, reading)
         return parsed
     if kind == "date":
-        return Parsed(found.distinct.str.slice(0, 10).str.to_date("%Y-%m-%d", strict=False))
+        [moments] = times.parse([found], reading)
+        undated = moments.unreadable | (np.isnan(moments.day) & ~np.isnan(moments.second))
+        problems = dict.fromkeys(np.flatnonzero(undated).tolist(), "not a date")
+        return Parsed(times.as_dates(moments.day), problems)
     if reading.column.name == "patient_id":
-        return categories.parse_identifiers(found)
+        return categories.parse_identifiers(found, reading)
     if kind == "text":
         return categories.parse_text(found, reading)
     return categories.parse_levels(found, reading)
 
 
-def _faults(found: Cells, parsed: Parsed, column: Column, sheet: Sheet) -> pl.DataFrame:
+def _faults(found: Cells, parsed: Parsed, column: Column, rows: pl.Series) -> pl.DataFrame:
     positions = np.array(sorted(parsed.problems))
-    rows = np.flatnonzero(np.isin(found.index, positions))
-    which = np.searchsorted(positions, found.index[rows])
+    faulty = np.flatnonzero(np.isin(found.index, positions))
+    which = np.searchsorted(positions, found.index[faulty])
+    shown = [words.shown(cell or "") for cell in found.distinct[positions].to_list()]
     return pl.DataFrame(
         {
-            "row": sheet.rows[rows],
+            "row": rows[faulty],
             "column": column.name,
-            "value": pl.Series([words.shown(cell) for cell in found.distinct[positions]])[which],
+            "value": pl.Series(shown)[which],
             "problem": pl.Series([parsed.problems[i] for i in positions.tolist()])[which],
         }
     )

@@ -2,6 +2,7 @@
 
 import hashlib
 import zipfile
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +33,20 @@ def read(source: Path | pl.DataFrame, settings: FileSettings, wanted: Wanted) ->
     if found.rows.is_empty():
         raise InputError(f"{found.name} has a header and no rows. Export the records with it.")
     return found
+
+
+def read_either(
+    source: Path | pl.DataFrame, first: FileSettings, second: FileSettings, wanted: Wanted
+) -> Sheet:
+    """For a file that `second` was not written for: an encoding could garble it unnoticed."""
+    try:
+        return read(source, first, wanted)
+    except InputError as error:
+        if first == second:
+            raise
+        with suppress(InputError):
+            return read(source, second, wanted)
+        raise error from None
 
 
 def as_source(data: Any) -> Path | pl.DataFrame:
@@ -69,7 +84,9 @@ def sha256(source: Path | pl.DataFrame) -> str:
     digest = hashlib.sha256()
     for column in source:
         digest.update(column.name.encode())
-        if column.dtype != pl.Object:
+        if column.dtype == pl.Categorical:
+            column = column.cast(pl.String)
+        if column.dtype != pl.Object and not column.dtype.is_nested():
             digest.update(column.hash().to_numpy().data)
     return digest.hexdigest()
 

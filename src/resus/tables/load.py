@@ -1,20 +1,30 @@
 """A user's file or frame, read into the declared columns."""
 
 import os
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias, Union
 
 import polars as pl
 
 from resus.errors import InputError
-from resus.tables import config, formats, mapping, words
+from resus.tables import (
+    categories,
+    companions,
+    config,
+    formats,
+    inherit,
+    mapping,
+    predictors,
+    words,
+)
 from resus.tables.column import Column
-from resus.tables.convert import FAULTS, Converted, absent, convert
+from resus.tables.convert import FAULTS
 from resus.tables.flow import NOT_SELECTED
-from resus.tables.settings import FileSettings, Settings
-from resus.tables.sheet import Sheet, Wanted
+from resus.tables.reader import Reader
+from resus.tables.settings import Code, FileSettings, PredictorSettings, Settings
+from resus.tables.sheet import Sheet
 from resus.tables.table import Table
 
 if TYPE_CHECKING:
@@ -26,79 +36,166 @@ Data: TypeAlias = Union[str, os.PathLike[str], pl.DataFrame, "pandas.DataFrame"]
 def load(
     data: Data, columns: Sequence[Column], settings: Settings, *, scoring: bool = False
 ) -> Table:
-    source = formats.as_source(data)
-    sha256 = formats.sha256(source)
-    sheet = formats.read(source, settings.file, mapping.wanted(columns, settings))
-    own = (
-        not settings.file.inherited
-        or sha256 == settings.file.sha256
-        or mapping.is_own_export(sheet, columns, settings)
-    )
-    problems, out, faults, resolved, present = [], {}, [], {}, set()
-    for column in columns:
-        how, mapped = mapping.settings_of(column.name, settings), True
-        section = mapping.section_of(column.name, settings)
-        problems += mapping.faults_in(column, how, section)
-        if not own:
-            how, mapped = mapping.inherit(column, how, sheet)
-        if isinstance(how.labels, str):
-            path = (
-                Path(how.labels) if Path(how.labels).is_absolute() else source.parent / how.labels
-            )
-            t = formats.read(path, FileSettings(), Wanted())
-            how = how.model_copy(update={"labels": dict(zip(t.cells[0], t.cells[1]))})
-        position = None if how.ignore else sheet.find(how.source or column.name)
-        done = absent(column, len(sheet.rows))
-        if position is None:
-            if column.required:
-                problems.append(mapping.absent(column, how.source or column.name, sheet, section))
-        else:
-            from resus.tables.cells import Reading
+    """The table, or every reason why it cannot be read.
 
-            file = settings.file if mapped else FileSettings(inherited=True)
-            labels = {words.key(k): v for k, v in (how.labels or {}).items()}
-            try:
-                done = convert(
-                    sheet,
-                    position,
-                    Reading(
-                        column,
-                        how,
-                        file,
-                        f"{sheet.name}, column {sheet.headers[position]}",
-                        section,
-                        scoring,
-                        labels,
-                        sheet.semicolons,
-                    ),
-                )
-            except InputError as error:
-                problems += error.problems
-            resolved[column.name] = how.model_copy(update={"source": sheet.headers[position]})
-        out |= done.series
-        faults += done.faults
-        if out[column.name].null_count() < len(sheet.rows):
-            present.add(column.name)
+    With `scoring`, only `columns` are read, `[select]` leaves nobody out, and a few odd patients
+    are faults where in a fit they would put the whole column in doubt.
+    """
+    table, problems = load_what_can_be(data, columns, settings, scoring=scoring)
     if problems:
         raise InputError(*problems)
-    ids = pl.int_range(1, len(sheet.rows) + 1, eager=True).cast(pl.String)
-    out["patient_id"] = (
-        out["patient_id"].fill_null("row " + ids) if "patient_id" in present else ids
+    return table
+
+
+def load_what_can_be(
+    data: Data, columns: Sequence[Column], settings: Settings, *, scoring: bool = False
+) -> tuple[Table, list[str]]:
+    """The table with its unreadable columns empty, and what is wrong with each."""
+    source = formats.as_source(data)
+    sha256 = formats.sha256(source)
+    columns, problems = (list(columns), []) if scoring else _with_own(columns, settings)
+    is_for_this_file = not settings.file.inherited or sha256 == settings.file.sha256
+    if is_for_this_file:
+        sheet, settings = _read_and_join(source, columns, settings, scoring)
+    else:
+        plain = FileSettings(inherited=True)
+        sheet = formats.read_either(source, plain, settings.file, mapping.wanted(columns, settings))
+    applies = is_for_this_file or inherit.is_own_export(sheet, columns, settings)
+
+    reader = Reader(source, sheet, settings, scoring, applies, problems=problems)
+    _add_all(reader, columns)
+    series = {"row": sheet.rows, **reader.series}
+    if "year" in series and "date" in series and series["date"].count():
+        series["year"] = series["year"].fill_null(series["date"].dt.year())
+    selected = None if scoring or reader.problems else _selected(series, reader)
+    present = frozenset(
+        column.name
+        for column in reader.columns
+        if (
+            series[column.name] if selected is None else series[column.name].filter(selected)
+        ).count()
     )
-    if "date" in present and "year" in out:
-        out["year"] = out["year"].fill_null(out["date"].dt.year())
-        present.add("year")
-    frame = pl.DataFrame({"row": sheet.rows, **out})
-    settings = settings.model_copy(
-        update={"columns": resolved, "file": settings.file.model_copy(update={"sha256": sha256})}
-    )
-    return Table(
-        frame,
-        tuple(columns),
-        frozenset(present),
-        pl.concat([FAULTS, *faults]),
-        settings,
+    series["patient_id"] = _identifiers(series.get("patient_id"), sheet)
+    if selected is not None:
+        series[NOT_SELECTED] = ~selected
+    faults = pl.concat(reader.faults).sort("row", maintain_order=True) if reader.faults else FAULTS
+    notes = (*sheet.notes, *reader.notes, *_lacking_notes(reader))
+    resolved = _resolved(reader, sha256)
+    table = Table(
+        pl.DataFrame(series),
+        tuple(reader.columns),
+        present,
+        faults,
+        resolved,
         sheet.name,
         sha256,
-        sheet.notes,
+        notes,
+    )
+    return table, list(dict.fromkeys(reader.problems))
+
+
+def _with_own(columns: Sequence[Column], settings: Settings) -> tuple[list[Column], list[str]]:
+    every, problems = list(columns), config.unknown_columns(settings, columns)
+    for name, how in settings.predictors.items():
+        faults = predictors.faults_in(name, how, columns)
+        problems += faults
+        if not faults and all(column.name != name for column in columns):
+            every.append(predictors.declare(name, how))
+    return every, problems
+
+
+def _read_and_join(
+    source: Path | pl.DataFrame, columns: Sequence[Column], settings: Settings, scoring: bool
+) -> tuple[Sheet, Settings]:
+    wanted = mapping.wanted(columns, settings)
+    sheet = formats.read(source, settings.file, wanted)
+    if settings.join is None:
+        return sheet, settings
+    inputs = [
+        mapping.settings_of(c.name, settings).source or c.name
+        for c in columns
+        if c.role != "design"
+    ]
+    if scoring and all(sheet.find(header) is not None for header in inputs):
+        return sheet, settings
+    path = companions.locate(settings.join.file, source, "[join]")
+    join = settings.join.model_copy(update={"file": str(path)})
+    return companions.joined(sheet, path, join, wanted), settings.model_copy(update={"join": join})
+
+
+def _add_all(reader: Reader, columns: Sequence[Column]) -> None:
+    """Each column's text is let go after its last use, so a long file is not held twice."""
+    keys = [mapping.header_keys(column, reader.settings) for column in columns]
+    uses = Counter(key for own in keys for key in own)
+    for column, own in zip(columns, keys, strict=True):
+        reader.add(column)
+        uses.subtract(own)
+        for key in own:
+            for position in () if uses[key] else reader.sheet.by_key.get(key, ()):
+                reader.sheet.cells.pop(position, None)
+
+
+def _identifiers(given: pl.Series | None, sheet: Sheet) -> pl.Series:
+    if given is not None and not given.has_nulls():
+        return given
+    count = pl.int_range(1, len(sheet.rows) + 1, eager=True).cast(pl.String)
+    # A bare number could be another patient's identifier.
+    return given.fill_null("row " + count) if given is not None and given.count() else count
+
+
+def _selected(series: dict[str, pl.Series], reader: Reader) -> pl.Series | None:
+    selected = None
+    for column in reader.columns:
+        if (codes := reader.settings.select.get(column.name)) is not None:
+            chosen = _is_among(series[column.name], codes, column)
+            selected = chosen if selected is None else selected & chosen
+    if selected is not None and not selected.any():
+        reader.problems.append(
+            f"study.toml, [select]: no row of {reader.sheet.name} is selected. Give the values as "
+            "they are after mapping, and map each column that is named."
+        )
+    return selected
+
+
+def _is_among(values: pl.Series, codes: Sequence[Code], column: Column) -> pl.Series:
+    standard = categories.standard_words(column)
+    wanted = words.keys(standard.get(word, word) for word in words.keys(codes))
+    distinct = values.drop_nulls().unique()
+    spelt = [words.key(value) for value in distinct.cast(pl.String)]
+    chosen = [words.key(standard.get(word, word)) in wanted for word in spelt]
+    return values.is_in(distinct.filter(pl.Series(chosen, dtype=pl.Boolean)).implode()).fill_null(
+        False
+    )
+
+
+def _lacking_notes(reader: Reader) -> list[str]:
+    inputs = [column.name for column in reader.lacking if column.role == "predictor"]
+    notes = []
+    if inputs and reader.scoring:
+        notes.append(f"Not in the data, and so unknown for every patient: {', '.join(inputs)}.")
+    used = {words.header_key(how.source or name) for name, how in reader.resolved.items()}
+    for column in reader.lacking:
+        unused = [key for key in column.synonyms if key in reader.sheet.by_key and key not in used]
+        if unused and column.role in ("predictor", "eligibility"):
+            header = reader.sheet.headers[reader.sheet.by_key[unused[0]][0]]
+            notes.append(
+                f'The column "{header}" was not read. If it is {column.name}, give it as the '
+                f"source under [columns.{column.name}] in study.toml."
+            )
+    return notes
+
+
+def _resolved(reader: Reader, sha256: str) -> Settings:
+    settings = reader.settings
+    if not reader.applies:
+        return settings
+    own = {n: how for n, how in reader.resolved.items() if isinstance(how, PredictorSettings)}
+    mapped = {n: how for n, how in reader.resolved.items() if n not in own and how.model_fields_set}
+    file = settings.file
+    return settings.model_copy(
+        update={
+            "file": file if file.inherited else file.model_copy(update={"sha256": sha256}),
+            "columns": settings.columns | mapped,
+            "predictors": settings.predictors | own,
+        }
     )

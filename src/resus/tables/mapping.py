@@ -5,10 +5,10 @@ from difflib import get_close_matches
 
 from resus.tables import categories, units, words
 from resus.tables.column import Column
-from resus.tables.settings import Code, ColumnSettings, Settings, unknown_name
+from resus.tables.settings import ColumnSettings, Settings, unknown_name
 from resus.tables.sheet import Sheet, Wanted
 
-_STANDARD = ColumnSettings.model_construct()
+_STANDARD = ColumnSettings()
 
 
 def settings_of(name: str, settings: Settings) -> ColumnSettings:
@@ -19,62 +19,16 @@ def section_of(name: str, settings: Settings) -> str:
     return f"[{'predictors' if name in settings.predictors else 'columns'}.{name}]"
 
 
+def header_keys(column: Column, settings: Settings) -> set[str]:
+    """Every header that the column might be read from."""
+    how = settings_of(column.name, settings)
+    return {words.header_key(header) for header in (column.name, how.source, how.since) if header}
+
+
 def wanted(columns: Sequence[Column], settings: Settings) -> Wanted:
-    headers = [settings.join.on] if settings.join else []
-    for column in columns:
-        how = settings_of(column.name, settings)
-        headers += [column.name, how.source or column.name, how.since or column.name]
-    read = {words.header_key(header) for header in headers}
+    read = {key for column in columns for key in header_keys(column, settings)}
+    read |= {words.header_key(settings.join.on)} if settings.join else set()
     return Wanted(read, read.union(*(column.synonyms for column in columns)))
-
-
-def is_own_export(sheet: Sheet, columns: Sequence[Column], settings: Settings) -> bool:
-    """Whether the sheet has all the headers that the run mapped, some of them not standard."""
-    sources = {c.name: s for c in columns if (s := settings_of(c.name, settings).source)}
-    renamed = any(source != name for name, source in sources.items())
-    return renamed and all(source in sheet.headers for source in sources.values())
-
-
-def inherit(column: Column, how: ColumnSettings, sheet: Sheet) -> tuple[ColumnSettings, bool]:
-    """How a run reads a column of a file unlike its own, and whether that is by its mapping."""
-    source = how.source or column.name
-    if source == column.name and column.name in sheet.headers and not how.since:
-        return _where_standard_is_silent(column, how), False
-    only_mapped = source in sheet.headers and column.name not in sheet.headers
-    if how.ignore or (not only_mapped and sheet.find(column.name) is not None):
-        return _STANDARD, False
-    return how, True
-
-
-def _where_standard_is_silent(column: Column, how: ColumnSettings) -> ColumnSettings:
-    """The run's codes for a standard header, less all that the standard would read otherwise."""
-    standard = categories.standard_words(column)
-
-    def is_free(code: Code) -> bool:
-        word = words.key(code)
-        if column.kind == "number" and words.is_number(word):
-            low, high = column.range or (-float("inf"), float("inf"))
-            return not low <= float(word.replace(",", ".")) <= high
-        return word not in standard
-
-    agree = all(
-        is_free(code) or standard.get(words.key(code)) == level
-        for level, codes in how.codes.items()
-        for code in codes
-    )
-    codes = {level: tuple(how.codes.get(level, ())) for level in how.codes} if agree else {}
-    if how.otherwise and standard:
-        codes = {}
-    for word, level in standard.items() if codes else ():
-        codes[level] = (*codes.get(level, ()), word)
-    return _STANDARD.model_copy(
-        update={
-            "missing": tuple(filter(is_free, how.missing)),
-            "unobtainable": tuple(filter(is_free, how.unobtainable)),
-            "codes": codes,
-            "labels": how.labels,
-        }
-    )
 
 
 def faults_in(column: Column, how: ColumnSettings, section: str) -> list[str]:
@@ -83,6 +37,8 @@ def faults_in(column: Column, how: ColumnSettings, section: str) -> list[str]:
         return []
     faults = []
     is_number, levels = column.kind == "number", list(categories.levels_of(column))
+    if how.since and how.scale != 1:
+        faults.append("scale does not apply to the time between two timestamps. Remove it.")
     if how.unit and is_number and not units.find(how.unit, column):
         names = ", ".join(unit.name for unit in units.of(column))
         remedy = f"Use one of: {names}." if column.unit else "It has no unit."
@@ -96,7 +52,7 @@ def faults_in(column: Column, how: ColumnSettings, section: str) -> list[str]:
             faults.append(unknown_name("level", name, levels))
         elif is_number and not name.replace(".", "", 1).lstrip("-").isdecimal():
             faults.append(f'"{name}" is not a number. Write codes = {{ 1 = ["red"] }}.')
-    if how.otherwise and (is_number or not (how.codes or section.startswith("[predictors"))):
+    if how.otherwise and (is_number or not (how.codes or column.own)):
         faults.append("otherwise is for the values that a category's codes leave out.")
     meanings = [words.keys(codes) for codes in (*how.codes.values(), how.missing, how.unobtainable)]
     twice = {c for i, codes in enumerate(meanings) for other in meanings[:i] for c in codes & other}

@@ -11,10 +11,11 @@ from resus.arrays import Bools, Floats
 from resus.tables import units, words
 from resus.tables.cells import Cells, Parsed, Reading
 from resus.tables.column import Column
+from resus.tables.settings import ColumnSettings
 
 _TYPED = re.compile(
-    r"(?P<bound>[<>]=?|[≤≥])? ?(?P<digits>[+-]?[.,]?\d(?:[\d.,'’]| (?=\d{3}))*)(?P<power>e[+-]?\d+)?"
-    r" ?(?:\+|(?:or|and) (?:older|over|more|above))? ?(?P<unit>.{0,20})",
+    r"(?P<bound>[<>]=?|[≤≥])? ?(?P<digits>[+-]?[.,]?\d(?:[\d.,'’]| (?=\d{3}))*)"
+    r"(?P<power>e[+-]?\d+)? ?(?:\+|(?:or|and) (?:older|over|more|above))? ?(?P<unit>.{0,20})",
     re.ASCII,
 )
 _CLOCK = re.compile(r"(?:1899-12-3[01] )?(\d{1,4}):([0-5]\d):([0-5]\d(?:\.\d+)?)", re.ASCII)
@@ -43,15 +44,14 @@ def parse(cells: Cells, reading: Reading) -> tuple[Parsed, Floats]:
     problems: dict[int, str] = {}
     unobtainable = np.zeros(len(written), dtype=np.bool_)
     own_unit = _parse_by_hand(cells, reading, by_hand, written, unobtainable, problems)
-    values = in_declared_unit(written, how.scale, given_unit(reading), column)
+    values = in_declared_unit(written, how.scale, given_unit(column, how), column)
     for position, value in own_unit.items():
         values[position] = round(value, _DECIMALS)
     return checked(values, column, problems, unobtainable), written
 
 
-def given_unit(reading: Reading) -> units.Unit:
-    unit = reading.how.unit and units.find(reading.how.unit, reading.column)
-    return unit or units.of(reading.column)[0]
+def given_unit(column: Column, how: ColumnSettings) -> units.Unit:
+    return (units.find(how.unit, column) if how.unit else None) or units.of(column)[0]
 
 
 def in_declared_unit(written: Floats, scale: float, unit: units.Unit, column: Column) -> Floats:
@@ -108,7 +108,7 @@ def _parse_by_hand(
             own_unit[position] = float(reading.coded.get(word) or reading.coded[label])
         elif word in tried or label in tried:
             unobtainable[position] = True
-        elif {word, label} & reading.missing or words.is_unknown(label):
+        elif {word, label} & reading.missing or _means_unknown(word, label):
             continue
         elif (clock := _CLOCK.fullmatch(word)) and (second := units.find("s", column)):
             seconds = 3600 * float(clock[1]) + 60 * float(clock[2]) + float(clock[3])
@@ -129,6 +129,11 @@ def _parse_by_hand(
         else:
             own_unit[position] = units.convert(number, unit, declared)
     return own_unit
+
+
+def _means_unknown(word: str, label: str) -> bool:
+    # A score of 0 may be labelled "None".
+    return words.is_unknown(label) and (label == word or label not in ("", "none", "nil"))
 
 
 def _number(match: re.Match[str], mark: Mark, column: Column) -> float | None:
@@ -161,7 +166,8 @@ def _decimal_mark(typed: Iterable[re.Match[str]], cells: Cells, reading: Reading
     if not doubtful:
         return "."
     thousands = np.array([float(re.sub("[.,]", "", digits)) for digits in doubtful])
-    values = in_declared_unit(thousands, reading.how.scale, given_unit(reading), reading.column)
+    unit = given_unit(reading.column, reading.how)
+    values = in_declared_unit(thousands, reading.how.scale, unit, reading.column)
     if np.logical_or.reduce(list(impossible(values, reading.column).values())).any():
         return "," if any("," in digits for digits in doubtful) else "."
     raise reading.error(

@@ -41,7 +41,10 @@ def in_words(unit: units.Unit, scale: float) -> str:
 
 
 def check_unit(cells: Cells, written: Floats, reading: Reading) -> None:
-    column, given = reading.column, (numbers.given_unit(reading), reading.how.scale)
+    column, given = (
+        reading.column,
+        (numbers.given_unit(reading.column, reading.how), reading.how.scale),
+    )
     if column.typical is None or len(written) < ENOUGH_VALUES:
         return
     usable = np.isfinite(written) & (written > 0)
@@ -72,8 +75,6 @@ def _any_impossible(values: Floats, column: Column) -> bool:
 
 def check_problems(cells: Cells, parsed: Parsed, reading: Reading) -> None:
     """Refuse a column with too many bad cells to be slips."""
-    if not parsed.problems:
-        return
     positions = list(parsed.problems)
     bad = int(cells.counts[positions].sum())
     good = int(cells.counts[parsed.values.is_not_null().to_numpy()].sum())
@@ -82,14 +83,16 @@ def check_problems(cells: Cells, parsed: Parsed, reading: Reading) -> None:
     worst = sorted(positions, key=lambda position: -cells.counts[position])[:1000]
     found: Counter[str] = Counter()
     for position, cell in zip(worst, cells.distinct[worst].to_list(), strict=True):
-        found[words.tidy(cell)] += int(cells.counts[position])
+        found[reading.labels.get(words.key(cell or "")) or words.tidy(cell or "")] += int(
+            cells.counts[position]
+        )
     values = [cell for cell, _ in found.most_common()]
     evidence = f"{bad:,} of its {bad + good:,} values are {parsed.problems[worst[0]]}: "
     evidence += words.listed(values) + "."
     if reading.column.kind not in ("yes_no", "category"):
         if too_many:
             raise reading.error(evidence, _remedy_for_numbers(values[0], reading))
-    elif too_many or _is_another_coding(found, good, parsed, reading):
+    elif too_many or _is_another_coding(found, cells, parsed, reading):
         levels = list(categories.levels_of(reading.column))[:3]
         example = ", ".join(f"{level} = [...]" for level in levels)
         raise reading.error(
@@ -99,19 +102,22 @@ def check_problems(cells: Cells, parsed: Parsed, reading: Reading) -> None:
         )
 
 
-def _is_another_coding(found: Counter[str], good: int, parsed: Parsed, reading: Reading) -> bool:
+def _is_another_coding(found: Counter[str], cells: Cells, parsed: Parsed, reading: Reading) -> bool:
     coded = sum(count for cell, count in found.items() if words.is_number(words.key(cell)))
-    if reading.column.kind == "yes_no" and not reading.coded and good and parsed.values.all():
+    understood = words.keys(cells.distinct.filter(parsed.values.is_not_null()).unique().to_list())
+    if reading.column.kind == "yes_no" and not reading.coded and understood == {"1"}:
         # In a column of 1 and 2, the 1 may be no.
         return "2" in words.keys(found)
     if reading.scoring:
-        return coded >= ENOUGH_VALUES and not good
+        return coded >= ENOUGH_VALUES and not understood
     return coded > 1 and bool(reading.coded)
 
 
 def _remedy_for_numbers(commonest: str, reading: Reading) -> str:
     if reading.column.kind == "date" or reading.how.since:
         return "Check that these are the right columns, and write times as 2020-04-03 14:05."
+    if reading.column.kind == "text":
+        return "Give every row its patient."
     code = words.listed([commonest])
     remedy = f"If {code} means unknown, set missing = [{code}] {{here}}."
     others = [unit.name for unit in units.of(reading.column)[1:]]

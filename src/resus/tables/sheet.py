@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import polars as pl
 
@@ -47,9 +48,16 @@ class Sheet:
     semicolons: bool = False
     notes: tuple[str, ...] = ()
 
+    @cached_property
+    def by_key(self) -> dict[str, list[int]]:
+        positions: dict[str, list[int]] = {}
+        for position, header in enumerate(self.headers):
+            if header:
+                positions.setdefault(words.header_key(header), []).append(position)
+        return positions
+
     def find(self, header: str) -> int | None:
-        key = words.header_key(header)
-        alike = [i for i, own in enumerate(self.headers) if own and words.header_key(own) == key]
+        alike = self.by_key.get(words.header_key(header), [])
         found = [i for i in alike if self.headers[i] == header] or alike
         if len(found) > 1:
             raise InputError(

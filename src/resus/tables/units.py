@@ -35,7 +35,7 @@ UNITS = (
     Unit("weeks", "time", 10_080, "wk wks week"),
     Unit("years", "time", 525_960, "a y yo yr yrs year"),
     Unit("ms", "time", 1 / 60_000, "milliseconds", in_words="milliseconds"),
-    Unit("/min", "rate", 1, "1/min {beats}/min beats/min beats/minute breaths/min breaths/minute bpm"),
+    Unit("/min", "rate", 1, "1/min beats/min beats/minute breaths/min breaths/minute bpm"),
     Unit("%", "share", 1, "percent"),
     Unit("fraction", "share", 100, "1 proportion", in_words="a fraction"),
     Unit("kg", "mass", 1),

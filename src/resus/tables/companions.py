@@ -1,0 +1,119 @@
+"""The other files that study.toml may name: code lists, and a file of outcomes to join."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import polars as pl
+
+from resus.errors import InputError
+from resus.tables import cells, formats, words
+from resus.tables.settings import FileSettings, JoinSettings
+from resus.tables.sheet import Sheet, Wanted
+
+
+def locate(name: str, data: Path | pl.DataFrame, section: str) -> Path:
+    """`config.read` has already found those that lie beside study.toml."""
+    path = (data.parent if isinstance(data, Path) else Path.cwd()) / name
+    if not path.exists():
+        raise InputError(
+            f'study.toml, {section}: there is no file "{name}" beside study.toml or beside the '
+            "data. Put it there, or give its full path."
+        )
+    return path.resolve()
+
+
+def code_list(path: Path, encoding: str) -> dict[str, str]:
+    """From a file with a header, then a code and its words on each row."""
+    found = formats.read_either(path, FileSettings(), FileSettings(encoding=encoding), Wanted())
+    if len(found.cells) < 2:
+        raise InputError(f"{path.name} has one column. Give the codes, and then their words.")
+    codes, labels = (_text(column, path.name).to_list() for column in [*found.cells.values()][:2])
+    first = [found.headers[position] for position in found.cells][:2]
+    pairs = [first] * words.is_number(first[0]) + list(zip(codes, labels, strict=True))
+    listed: dict[str, str] = {}
+    for code, label in ((words.key(c), words.tidy(w)) for c, w in pairs if c and w):
+        if listed.setdefault(code, label) != label:
+            raise InputError(
+                f"{path.name}: the code {words.listed([code])} is there twice. Keep one."
+            )
+    return listed
+
+
+def joined(sheet: Sheet, path: Path, join: JoinSettings, wanted: Wanted) -> Sheet:
+    """The sheet with the other file's columns beside its own. It keeps its rows, and no more."""
+    key = join.key or join.on
+    read = {*(wanted.read or ()), words.header_key(key)}
+    settings = FileSettings(encoding=join.encoding, sheet=join.sheet)
+    other = formats.read(formats.as_source(path), settings, Wanted(read, {*wanted.known, *read}))
+    ours, theirs = _comparable(_keys(sheet, join.on, "on"), _keys(other, key, "key"))
+    extra = [
+        i for i in other.cells if sheet.find(other.headers[i]) is None and i != other.find(key)
+    ]
+    if not extra:
+        raise InputError(
+            f"study.toml, [join]: {other.name} has no column of the study that {sheet.name} lacks. "
+            "Name its headers as sources under [columns], or remove [join]."
+        )
+    right = pl.DataFrame(
+        {"key": theirs, **{str(i): _text(other.cells[i], other.name) for i in extra}}
+    )
+    right = right.drop_nulls("key").unique(maintain_order=True)
+    if (repeated := right.filter(pl.col("key").is_duplicated())["key"]).len():
+        rows = other.rows.filter(theirs.is_in(repeated.implode())).cast(pl.String)
+        raise InputError(
+            f"{other.name}, column {key}: rows {words.listed(rows)} share a key and disagree. "
+            "Keep one row for each key."
+        )
+    both = ours.to_frame("key").join(
+        right.with_columns(matched=True), on="key", how="left", maintain_order="left"
+    )
+    unmatched = both["matched"].is_null()
+    if unmatched.all():
+        raise InputError(
+            f"No {join.on} in {sheet.name} is a {key} in {other.name}. Check on and key under "
+            "[join] in study.toml, and that both files write the key alike."
+        )
+    for header, cell in join.unmatched.items():
+        if (position := other.find(header)) is None:
+            raise InputError(
+                f'study.toml, [join] unmatched: {other.name} has no column "{header}".'
+            )
+        if position in extra:
+            both = both.with_columns(both[str(position)].set(unmatched, str(cell)))
+    unused = right.height - both.filter(~unmatched)["key"].n_unique()
+    note = (
+        f"Joined {other.name} (SHA-256 {formats.sha256(path)[:12]}) on {join.on}. Rows with no "
+        f"match in it: {int(unmatched.sum()):,}. Its keys with no match in the data: {unused:,}."
+    )
+    moved = dict(enumerate(extra, len(sheet.headers)))
+    return replace(
+        sheet,
+        headers=[*sheet.headers, *(other.headers[i] for i in extra)],
+        cells=sheet.cells | {new: both[str(old)] for new, old in moved.items()},
+        labels={**sheet.labels, **{new: other.labels.get(old, {}) for new, old in moved.items()}},
+        notes=(*sheet.notes, note),
+    )
+
+
+def _text(column: pl.Series, place: str) -> pl.Series:
+    found = cells.of(column, place)
+    return found.by_row(found.distinct)
+
+
+def _keys(sheet: Sheet, header: str, setting: str) -> pl.Series:
+    if (position := sheet.find(header)) is None:
+        raise InputError(
+            f'{sheet.name} has no column "{header}" to join on. Its headers are '
+            f"{words.listed(sheet.headers, 12)}. Set {setting} under [join] in study.toml."
+        )
+    return cells.identifiers(_text(sheet.cells[position], sheet.name))
+
+
+def _comparable(ours: pl.Series, theirs: pl.Series) -> list[pl.Series]:
+    """A spreadsheet turns 007 into 7, so those match, unless either file tells them apart."""
+    loose = [
+        keys.str.to_lowercase().str.replace(r"^0*(\d+)(?:\.0+)?$", "${1}")
+        for keys in (ours, theirs)
+    ]
+    same = all(a.n_unique() == b.n_unique() for a, b in zip(loose, (ours, theirs), strict=True))
+    return loose if same else [ours, theirs]

@@ -1,0 +1,84 @@
+"""A length of time, from two columns of timestamps."""
+
+import numpy as np
+import polars as pl
+
+from resus.arrays import Bools, Floats
+from resus.errors import InputError
+from resus.tables import numbers, times, units
+from resus.tables.cells import Cells, Parsed, Reading
+from resus.tables.times import DAY_S, Moments
+
+NO_START = "the time that it is counted from is unknown"
+
+
+def parse(start: Cells, end: Cells, reading: Reading) -> Parsed:
+    """A value for each row."""
+    column = reading.column
+    first, last = (
+        Moments(*(part[found.index] for part in moments))
+        for found, moments in zip((start, end), times.parse([start, end], reading), strict=True)
+    )
+    is_age = column.unit == "years"
+    if is_age and start.distinct.str.contains(r"^\s*\d\d?\D+\w+\D+\d\d\s*$").any():
+        raise reading.error(
+            "a year of birth with two digits could be in either century.", "Export four digits."
+        )
+    if is_age:
+        values = _completed_years(first.day, last.day)
+    else:
+        second = units.find("s", column)
+        assert second is not None
+        values = numbers.in_declared_unit(_seconds(first, last, reading), 1, second, column)
+
+    ways = {
+        "not a date or time": first.unreadable | last.unreadable,
+        "before the time that it is counted from": values < 0,
+        # An empty `rosc_min` says that there was no ROSC.
+        NO_START: _is_given(last) & ~_is_given(first) & column.required,
+        "without a date" if is_age else "without a time of day, or in a change of the clocks": (
+            _is_given(first) & _is_given(last) & np.isnan(values)
+        ),
+    }
+    problems: dict[int, str] = {}
+    for problem, is_so in ways.items():
+        problems = dict.fromkeys(np.flatnonzero(is_so).tolist(), problem) | problems
+        values[is_so] = np.nan
+    return numbers.checked(values, column, problems)
+
+
+def _is_given(moments: Moments) -> Bools:
+    return ~(np.isnan(moments.day) & np.isnan(moments.second))
+
+
+def _seconds(first: Moments, last: Moments, reading: Reading) -> Floats:
+    zone = reading.file.time_zone
+    by_clock = last.second - first.second
+    shift = _offset_s(last, zone) - _offset_s(first, zone)
+    days = last.day - first.day
+    by_clock -= np.where(np.isnan(days) | (zone is None), np.nan_to_num(shift), shift)
+    # With no dates, the nearer reading: 23:58 to 00:05 is 7 minutes, and 10:00 to 09:59 is -1.
+    undated = (by_clock + DAY_S / 2) % DAY_S - DAY_S / 2
+    return np.where(np.isnan(days), undated, days * DAY_S + by_clock)
+
+
+def _offset_s(moments: Moments, zone: str | None) -> Floats:
+    if zone is None:
+        return moments.offset_s
+    wall_ms = pl.Series((moments.day * DAY_S + moments.second) * 1000, nan_to_null=True)
+    wall = wall_ms.cast(pl.Int64).cast(pl.Datetime("ms"))
+    try:
+        zoned = wall.dt.replace_time_zone(zone, ambiguous="null", non_existent="null")
+    except pl.exceptions.PolarsError:
+        raise InputError(
+            f'study.toml, file: there is no time_zone "{zone}". Use a name such as "Asia/Seoul".'
+        ) from None
+    implied = ((wall.dt.epoch("ms") - zoned.dt.epoch("ms")) / 1000).to_numpy()
+    return np.where(np.isnan(moments.offset_s), implied, moments.offset_s)
+
+
+def _completed_years(born: Floats, seen: Floats) -> Floats:
+    first, last = (
+        times.as_dates(day).dt.to_string("%Y%m%d").cast(pl.Float64) for day in (born, seen)
+    )
+    return np.floor((last - first).to_numpy() / 10_000)

@@ -1,0 +1,90 @@
+"""How a fitted run reads a file for which it is given no settings.
+
+Standard headers are read the standard way, and any others through the run's mapping. The one
+exception is the registry's own export, in which a standard header keeps the meaning it had.
+"""
+
+from collections.abc import Sequence
+
+from resus.tables import categories, mapping, numbers, words
+from resus.tables.column import Column
+from resus.tables.settings import Code, ColumnSettings, FileSettings, Settings
+from resus.tables.sheet import Sheet
+
+
+def is_own_export(sheet: Sheet, columns: Sequence[Column], settings: Settings) -> bool:
+    """Whether the sheet has every header that the run mapped, and one of them is not standard."""
+    sources = {
+        column.name: source
+        for column in columns
+        if (source := mapping.settings_of(column.name, settings).source)
+        and (column.role != "design" or column.required)
+        and not column.own
+    }
+    if any(sheet.find(source) is None for source in sources.values()):
+        return False
+    return any(
+        words.header_key(source) != name or (source != name and source in sheet.headers)
+        for name, source in sources.items()
+    )
+
+
+def elsewhere(
+    column: Column, how: ColumnSettings, file: FileSettings, sheet: Sheet
+) -> tuple[ColumnSettings, FileSettings]:
+    """The settings for a column of any other file."""
+    source = how.source or column.name
+    plain = FileSettings(inherited=True)
+    only_mapped = source in sheet.headers and column.name not in sheet.headers
+    has_standard = not only_mapped and sheet.find(column.name) is not None
+    if how.since and sheet.find(how.since) is not None and sheet.find(source) is not None:
+        return how, file
+    if has_standard and source == column.name and not how.since:
+        return (how, file) if column.own else (_where_standard_is_silent(column, how, file), plain)
+    if has_standard or how.ignore:
+        pooled = column.own and not how.codes
+        return ColumnSettings(otherwise=how.otherwise if pooled else None), plain
+    return how, file
+
+
+def changed_meaning(column: Column, was: ColumnSettings, now: ColumnSettings) -> list[str]:
+    """A note, where the run's own file had this very header in other units or codes."""
+    same_header = (was.source or column.name) == column.name and not was.ignore
+    scaled = was.scale != 1 or numbers.given_unit(column, was) != numbers.given_unit(column, now)
+    dropped = (was.codes and not now.codes) or not set(was.missing) <= set(now.missing)
+    if was is now or not same_header or not (scaled or dropped):
+        return []
+    return [
+        f"{column.name} was read in its standard unit and codes, which are not those of the file "
+        "that the run was fitted on. If this file is like that one, add --config RUN/study.toml."
+    ]
+
+
+def _where_standard_is_silent(
+    column: Column, how: ColumnSettings, file: FileSettings
+) -> ColumnSettings:
+    """The run's codes for a standard header, less all that the standard would read otherwise."""
+    standard = categories.standard_words(column)
+
+    def is_free(code: Code) -> bool:
+        word = words.key(code)
+        if column.kind == "number" and words.is_number(word):
+            low, high = column.range or (-float("inf"), float("inf"))
+            return not low <= float(word.replace(",", ".")) <= high
+        return word not in standard
+
+    agree = all(
+        is_free(code) or standard.get(words.key(code)) == level
+        for level, codes in how.codes.items()
+        for code in codes
+    )
+    codes = dict(how.codes) if agree and not how.otherwise else {}
+    for word, level in standard.items() if codes else ():
+        codes[level] = (*codes.get(level, ()), word)
+    labels = how.labels if isinstance(how.labels, dict) else {}
+    return ColumnSettings(
+        missing=tuple(filter(is_free, (*file.missing, *how.missing))),
+        unobtainable=tuple(filter(is_free, how.unobtainable)),
+        codes=codes,
+        labels=labels if all(map(is_free, labels)) else {},
+    )

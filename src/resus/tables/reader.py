@@ -1,0 +1,99 @@
+"""Reading a sheet column by column, and gathering all that is wrong with it."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import polars as pl
+
+from resus.errors import InputError
+from resus.tables import cells, companions, convert, inherit, mapping, predictors, words
+from resus.tables.cells import Reading
+from resus.tables.column import Column
+from resus.tables.settings import ColumnSettings, FileSettings, Settings
+from resus.tables.sheet import Sheet
+
+
+@dataclass
+class Reader:
+    source: Path | pl.DataFrame
+    sheet: Sheet
+    settings: Settings
+    scoring: bool
+    # False where a run's settings meet a file that they were not written for.
+    applies: bool
+
+    columns: list[Column] = field(default_factory=list)
+    series: dict[str, pl.Series] = field(default_factory=dict)
+    faults: list[pl.DataFrame] = field(default_factory=list)
+    resolved: dict[str, ColumnSettings] = field(default_factory=dict)
+    lacking: list[Column] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def add(self, column: Column) -> None:
+        """A column that cannot be read is added empty, so that the others are still checked."""
+        converted = None
+        try:
+            column, converted = self._read(column)
+        except InputError as error:
+            self.problems += error.problems if self._matters(column) else []
+        converted = converted or convert.absent(column, len(self.sheet.rows))
+        self.columns.append(column)
+        self.series |= converted.series
+        self.faults += [] if converted.faults is None else [converted.faults]
+
+    def _matters(self, column: Column) -> bool:
+        """Scoring has no use for a date or a site."""
+        return not (self.scoring and column.name in ("year", "date", "site"))
+
+    def _read(self, column: Column) -> tuple[Column, convert.Converted | None]:
+        how, file = mapping.settings_of(column.name, self.settings), self.settings.file
+        section = mapping.section_of(column.name, self.settings)
+        if faults := mapping.faults_in(column, how, section):
+            raise InputError(*faults)
+        if not self.applies:
+            was, (how, file) = how, inherit.elsewhere(column, how, file, self.sheet)
+            if self.sheet.find(column.name) is not None:
+                self.notes += inherit.changed_meaning(column, was, how)
+        self.resolved[column.name] = how
+        positions = self._positions(column, how, section)
+        if not positions:
+            return column, None
+        reading = self._reading(column, how, file, positions[0], section)
+        raw, *since = (self.sheet.cells[position] for position in positions)
+        if column.kind == "category" and not column.levels:
+            reading = predictors.with_levels_found(cells.of(raw, reading.place), reading)
+        self.resolved[column.name] = reading.how
+        converted = convert.convert(raw, since[0] if since else None, self.sheet.rows, reading)
+        return reading.column, converted
+
+    def _positions(self, column: Column, how: ColumnSettings, section: str) -> list[int]:
+        """Of the column's header, and of its `since`. None if it is absent, and may be."""
+        if how.ignore and column.required:
+            raise InputError(f"study.toml, {section}: the study needs it, so remove ignore.")
+        headers = [] if how.ignore else [how.source or column.name, *filter(None, [how.since])]
+        positions = [self.sheet.find(header) for header in headers]
+        if None not in positions:
+            return [position for position in positions if position is not None]
+        named = bool(how.source or column.own) and not self.settings.file.inherited
+        if column.required or (named and not (self.scoring and column.role == "design")):
+            problem = mapping.absent(column, headers[positions.index(None)], self.sheet, section)
+            if self.settings.file.inherited and self.settings.join:
+                problem += " The run's [join] is for its own file: give --config to join this one."
+            raise InputError(problem)
+        self.lacking.append(column)
+        return []
+
+    def _reading(
+        self, column: Column, how: ColumnSettings, file: FileSettings, position: int, section: str
+    ) -> Reading:
+        header, labels = self.sheet.headers[position], how.labels
+        if isinstance(labels, str):
+            path = companions.locate(labels, self.source, section)
+            labels = companions.code_list(path, file.encoding)
+        labels = dict(self.sheet.labels.get(position, {})) | (labels or {})
+        source = header if how.source or header != column.name else None
+        if (source, labels or None) != (how.source, how.labels):
+            how = how.model_copy(update={"source": source, "labels": labels or None})
+        place = f"{self.sheet.name}, column {words.shown(header)}"
+        return Reading(column, how, file, place, section, self.scoring, self.sheet.semicolons)
