@@ -20,7 +20,7 @@ def files(path: Path, suffix: str) -> Iterator[tuple[str, IO[bytes]]]:
     name = path.name.lower()
     if path.is_dir():
         for file in sorted(path.rglob("*")):
-            if file.is_file() and _wanted(file.relative_to(path), suffix):
+            if file.is_file() and _wanted(file, (suffix, *ARCHIVES)):
                 yield from files(file, suffix)
     elif name.endswith(".zip"):
         yield from _zipped(path, suffix)
@@ -45,7 +45,7 @@ def intact(path: Path, *also: type[Exception]) -> Iterator[None]:
 
 
 def _zipped(path: Path, suffix: str) -> Iterator[tuple[str, IO[bytes]]]:
-    with zipfile.ZipFile(path) as archive:
+    with intact(path), zipfile.ZipFile(path) as archive:
         for member in sorted(archive.infolist(), key=lambda member: member.filename):
             if member.is_dir() or not _wanted(PurePath(member.filename), suffix):
                 continue
@@ -58,7 +58,11 @@ def _zipped(path: Path, suffix: str) -> Iterator[tuple[str, IO[bytes]]]:
 
 
 def _tarred(path: Path, suffix: str) -> Iterator[tuple[str, IO[bytes]]]:
-    with gzip.open(path) as stream, tarfile.open(fileobj=stream, mode="r:") as archive:
+    with (
+        intact(path),
+        gzip.open(path) as stream,
+        tarfile.open(fileobj=stream, mode="r:") as archive,
+    ):
         for member in archive:
             wanted = member.isfile() and _wanted(PurePath(member.name), suffix)
             if wanted and (content := archive.extractfile(member)):
@@ -67,6 +71,6 @@ def _tarred(path: Path, suffix: str) -> Iterator[tuple[str, IO[bytes]]]:
         stream.read()
 
 
-def _wanted(name: PurePath, suffix: str) -> bool:
+def _wanted(name: PurePath, suffix: str | tuple[str, ...]) -> bool:
     """Hidden files are not data: macOS puts one beside each file that it archives."""
     return name.name.lower().endswith(suffix) and not name.name.startswith(".")

@@ -6,7 +6,7 @@ from resus.clinical import sofa
 from resus.sources.icu.readings import HOUR_S, VALUE, WHEN, Readings, with_latest
 
 FIO2_HOLDS_S = 4 * HOUR_S
-VENTILATION_HOLDS_S = 8 * HOUR_S
+VENTILATION_HOLDS_S = 14 * HOUR_S
 
 
 def pf_ratio(readings: Readings) -> pl.DataFrame:

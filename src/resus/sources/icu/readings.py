@@ -22,6 +22,14 @@ PLAUSIBLE: dict[str, tuple[float, float]] = {
     "heart_rate": (1, 299),
     "resp_rate": (1, 69),
     "spo2": (50, 100),
+    "urine_ml": (0, 10_000),
+    "sample_fio2": (20, 100),
+    "weight_kg": (25, 350),
+}
+# Two devices read at once, such as a line and a cuff, make one reading.
+AT_ONE_MOMENT = {
+    **dict.fromkeys(("map_mmhg", "temp_c", "resp_rate"), VALUE.mean()),
+    "urine_ml": VALUE.sum(),
 }
 
 
@@ -32,14 +40,15 @@ def by_variable(events: pl.DataFrame) -> dict[str, pl.DataFrame]:
 
 
 def cleaned(readings: Readings) -> tuple[dict[str, pl.DataFrame], int]:
-    """One plausible value per variable and moment, in time order, and how many were implausible."""
+    """The plausible readings in time order, and how many were implausible."""
     clean: dict[str, pl.DataFrame] = defaultdict(SCHEMA.to_frame)
     implausible = 0
     for name, frame in readings.items():
         kept = frame.filter(VALUE.is_between(*PLAUSIBLE[name])) if name in PLAUSIBLE else frame
         implausible += frame.height - kept.height
-        together = {"urine_ml": VALUE.sum(), "gcs": VALUE.min()}.get(name, VALUE.mean())
-        clean[name] = kept.group_by(WHEN).agg(together).sort(WHEN)
+        if name in AT_ONE_MOMENT:
+            kept = kept.group_by(WHEN).agg(AT_ONE_MOMENT[name])
+        clean[name] = kept.sort(*WHEN, "value")
     return clean, implausible
 
 

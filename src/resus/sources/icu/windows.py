@@ -5,12 +5,18 @@ import polars as pl
 from resus.clinical import sirs
 from resus.columns import tbi
 from resus.sources.icu import organs
-from resus.sources.icu.readings import HOUR_S, VALUE, Readings
+from resus.sources.icu.readings import HOUR_S, PLAUSIBLE, VALUE, Readings
 
 DAY_S = 24 * HOUR_S
 WINDOW_S = tbi.WINDOW_HOURS * HOUR_S
 FOLLOWED_S = tbi.WINDOWS * WINDOW_S
-SUMMARY = {"gcs": VALUE.min(), "urine_ml": VALUE.sum().clip(0)}
+# The first rounding hides the order of summation, which could otherwise tip the second.
+MEAN = VALUE.mean().round(8).round(4)
+URINE_ML = VALUE.sum().round(4).clip(0)
+SUMMARY = {
+    "gcs": VALUE.min(),
+    "urine_ml": pl.when(URINE_ML <= PLAUSIBLE["urine_ml"][1]).then(URINE_ML),
+}
 SCORES = ("sofa", "sirs")
 MEASURED = tuple(c.name for c in (*tbi.BEDSIDE, *tbi.LABORATORY) if c.name not in SCORES)
 
@@ -20,7 +26,7 @@ def table(stays: pl.DataFrame, readings: Readings) -> pl.DataFrame:
     grid = grid_of(stays, WINDOW_S)
     measured = {name: readings[name] for name in MEASURED} | {"pf_ratio": organs.pf_ratio(readings)}
     values = {
-        name: _per_window(grid, frame, SUMMARY.get(name, VALUE.mean()), WINDOW_S).round(4)
+        name: _per_window(grid, frame, SUMMARY.get(name, MEAN), WINDOW_S)
         for name, frame in measured.items()
     }
     sofa = sofa_by_organ(grid, organs.points(readings), WINDOW_S).select(

@@ -1,0 +1,1 @@
+"""MIMIC-IV, MIMIC-III and MIMIC-IV-ED, as PhysioNet distributes them."""

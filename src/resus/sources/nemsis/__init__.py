@@ -1,0 +1,1 @@
+"""NEMSIS v3.4 and v3.5 EMSDataSet XML."""

@@ -1,0 +1,108 @@
+"""What happened on scene in an arrest, and when."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from resus.sources.nemsis import codes, patient
+from resus.sources.nemsis.report import Part, minutes
+
+
+@dataclass(frozen=True)
+class Times:
+    """Each is None if it did not happen or is not recorded."""
+
+    arrest: datetime | None  # only of one that began after EMS arrived
+    start: datetime | None
+    rosc: datetime | None
+    given_up: datetime | None
+    departure: datetime | None  # with the patient aboard
+
+
+def row(report: Part) -> patient.Row:
+    times = _times(report)
+    in_transport = _arrest_in_transport(report, times)
+    if in_transport:
+        return {"arrest_in_transport": True}
+    terminated = _terminated(report, times)
+    rosc = _rosc_on_scene(report, times)
+    end = times.given_up if terminated else times.departure
+    carried = None if terminated else minutes(times.departure, report.time("eTimes.11"))
+    return {
+        # An empty `rosc_min` reads as no ROSC, so if nothing is known of ROSC there is no course.
+        "scene_min": None if rosc is None else minutes(times.start, end),
+        "rosc_min": minutes(times.start, times.rosc) if rosc else None,
+        "rosc_on_scene": rosc,
+        "terminated": terminated,
+        "arrest_in_transport": in_transport,
+        "transport_min": carried,
+    }
+
+
+def attempted(report: Part) -> bool | None:
+    if report.has("eDisposition.12", *codes.NOT_ATTEMPTED_AT_SCENE):
+        return False
+    return report.meaning("eArrest.03", codes.ATTEMPTED)
+
+
+def _times(report: Part) -> Times:
+    start, arrest = report.time("eTimes.07"), None
+    if report.has("eArrest.01", codes.AFTER_EMS_ARRIVAL):
+        arrest = report.time("eArrest.14") or report.time("eArrest.19")
+        start = max(start, arrest) if start and arrest else None
+    stopped = report.time("eArrest.15")
+    for_rosc = report.has("eArrest.16", codes.STOPPED_FOR_ROSC)
+    return Times(
+        arrest=arrest,
+        start=None if attempted(report) is False else start,
+        rosc=stopped if for_rosc else None,
+        given_up=None if for_rosc else stopped,
+        # This time is filled for field deaths too, long after resuscitation ended.
+        departure=report.time("eTimes.09") if _carried(report) else None,
+    )
+
+
+def _carried(report: Part) -> bool | None:
+    """By this unit. A handover to another is unknown, since that unit has the departure time."""
+    if report.has("eDisposition.12", *codes.CARRIED_BY_THIS_UNIT) or report.has(
+        "eDisposition.30", *codes.TRANSPORTED_BY_THIS_UNIT
+    ):
+        return True
+    if report.has("eDisposition.12", *codes.LEFT_AT_SCENE) or report.has(
+        "eDisposition.30", *codes.NOT_TRANSPORTED
+    ):
+        return False
+    return None
+
+
+def _arrest_in_transport(report: Part, times: Times) -> bool | None:
+    if not report.has("eArrest.01", codes.AFTER_EMS_ARRIVAL) or _carried(report) is False:
+        return False
+    return times.arrest > times.departure if times.arrest and times.departure else None
+
+
+def _terminated(report: Part, times: Times) -> bool | None:
+    died = patient.died_in_field(report)
+    if not _carried(report):
+        return died
+    # "The field" takes in the ambulance, and an ambulance may carry the dead.
+    if died and times.given_up and times.departure:
+        return times.given_up <= times.departure
+    return report.has("eDisposition.12", *codes.DEAD_AT_SCENE) if died else False
+
+
+def _rosc_on_scene(report: Part, times: Times) -> bool | None:
+    """A ROSC before hospital counts as on scene unless its time shows that it came later."""
+    if times.rosc and times.departure:
+        return times.rosc <= times.departure
+    if report.has("eArrest.16", codes.STOPPED_FOR_ROSC):
+        return not _only_in_hospital(report)
+    if report.has("eArrest.18", codes.ROSC_IN_FIELD):
+        return True
+    if report.has("eArrest.12", codes.ROSC_SUSTAINED):
+        return not _only_in_hospital(report)
+    return report.meaning("eArrest.12", codes.ROSC_BEFORE_HOSPITAL)
+
+
+def _only_in_hospital(report: Part) -> bool:
+    earlier = report.meaning("eArrest.12", codes.ROSC_BEFORE_HOSPITAL)
+    return report.has("eArrest.18", codes.ROSC_IN_HOSPITAL) and not earlier

@@ -1,0 +1,56 @@
+"""What both studies take from a report: who, when and where."""
+
+from datetime import date, datetime
+
+import polars as pl
+
+from resus.sources.nemsis import codes
+from resus.sources.nemsis.report import Part
+
+Row = dict[str, str | float | bool | date | None]
+
+SCHEMA = pl.Schema(
+    {"patient_id": pl.String, "date": pl.Date, "site": pl.String, "age": pl.Float64,
+     "sex": pl.String}
+)  # fmt: skip
+
+
+def row(report: Part) -> Row:
+    called = call_time(report)
+    day = called.date() if called else None
+    return {
+        "patient_id": report.text("eRecord.01"),
+        "date": day,
+        "site": report.text("eResponse.01"),
+        "age": _age_years(report, day),
+        "sex": report.meaning("ePatient.25", codes.SEX)
+        or report.meaning("ePatient.13", codes.GENDER),
+    }
+
+
+def call_time(report: Part) -> datetime | None:
+    """On the local clock. The unit's alert, which every report has, stands in for the call."""
+    return report.time("eTimes.01") or report.time("eTimes.03")
+
+
+def died_in_field(report: Part) -> bool | None:
+    if report.has("eDisposition.12", *codes.DEAD_AT_SCENE):
+        return True
+    if report.has("eDisposition.19", *codes.DEAD_AT_RELEASE):
+        return True
+    return report.meaning("eArrest.18", codes.EXPIRED_IN_FIELD)
+
+
+def either(*answers: bool | None) -> bool | None:
+    """The first that is known."""
+    return next((answer for answer in answers if answer is not None), None)
+
+
+def _age_years(report: Part, day: date | None) -> float | None:
+    age, unit_min = report.number("ePatient.15"), report.meaning("ePatient.16", codes.AGE_UNIT_MIN)
+    if age is not None and unit_min is not None:
+        return round(age * unit_min / codes.YEAR_MIN, 6)
+    born = report.parsed("ePatient.17", lambda text: date.fromisoformat(text[:10]))
+    if born is None or day is None:
+        return None
+    return day.year - born.year - ((day.month, day.day) < (born.month, born.day))

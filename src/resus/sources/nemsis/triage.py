@@ -1,0 +1,105 @@
+"""A report as a row of the triage study."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import polars as pl
+
+from resus.sources.nemsis import codes, patient
+from resus.sources.nemsis.report import Part, minutes
+
+Value = TypeVar("Value")
+
+VITALS = {
+    "sbp_mmhg": "eVitals.06", "dbp_mmhg": "eVitals.07", "heart_rate": "eVitals.10",
+    "resp_rate": "eVitals.14", "temp_c": "eVitals.24", "spo2": "eVitals.12",
+}  # fmt: skip
+SCHEMA = pl.Schema(
+    {
+        **patient.SCHEMA,
+        "complaint": pl.String,
+        "onset_min": pl.Float64,
+        "trauma": pl.Boolean,
+        **dict.fromkeys(VITALS, pl.Float64),
+        "on_oxygen": pl.Boolean,
+        "avpu": pl.String,
+        "gcs": pl.Float64,
+        "dead_on_arrival": pl.Boolean,
+        "critical_care": pl.Boolean,
+    }
+)
+
+
+def row(report: Part) -> patient.Row:
+    sets = _in_time_order(report.groups("eVitals.VitalGroup"))
+    chief = _chief_complaint(report)
+    died = patient.died_in_field(report)
+    return {
+        **patient.row(report),
+        "complaint": (chief and chief.text("eSituation.04")) or report.text("eSituation.09"),
+        "onset_min": _onset_min(report, chief),
+        "trauma": report.meaning("eSituation.02", codes.INJURED),
+        **{name: _first_number(sets, element) for name, element in VITALS.items()},
+        "on_oxygen": _on_oxygen(report, sets),
+        "avpu": _first(sets, lambda vitals: vitals.meaning("eVitals.26", codes.AVPU)),
+        "gcs": _first(sets, _gcs),
+        "dead_on_arrival": died or report.meaning("eSituation.13", codes.FOUND_DEAD),
+    }
+
+
+def notes(table: pl.DataFrame) -> list[str]:
+    return [
+        f"{table['age'].null_count():,} have no age, as when no patient was found. NEMSIS has no "
+        "code for critical care: to fit or validate, join `critical_care` from a hospital's file "
+        "on `patient_id`."
+    ]
+
+
+def _in_time_order(sets: list[Part]) -> list[Part]:
+    times = [vitals.time("eVitals.01") for vitals in sets]
+    timed = sorted((time, place) for place, time in enumerate(times) if time)
+    untimed = [vitals for vitals, time in zip(sets, times, strict=True) if not time]
+    return [sets[place] for _, place in timed] + untimed
+
+
+def _first(sets: list[Part], read: Callable[[Part], Value | None]) -> Value | None:
+    return next((value for value in map(read, sets) if value is not None), None)
+
+
+def _first_number(sets: list[Part], element: str) -> float | None:
+    return _first(sets, lambda vitals: vitals.number(element))
+
+
+def _gcs(vitals: Part) -> float | None:
+    parts = [vitals.number(element) for element in ("eVitals.19", "eVitals.20", "eVitals.21")]
+    return vitals.number("eVitals.23") or (sum(filter(None, parts)) if all(parts) else None)
+
+
+def _chief_complaint(report: Part) -> Part | None:
+    groups = report.groups("eSituation.PatientComplaintGroup")
+    chief = [group for group in groups if group.has("eSituation.03", codes.CHIEF_COMPLAINT)]
+    return next(iter(chief or groups), None)
+
+
+def _onset_min(report: Part, chief: Part | None) -> float | None:
+    since = minutes(report.time("eSituation.01"), report.time("eTimes.07"))
+    if since is not None and since >= 0:
+        return since
+    if chief is None:
+        return None
+    duration = chief.number("eSituation.05")
+    unit_min = chief.meaning("eSituation.06", codes.DURATION_UNIT_MIN)
+    return None if duration is None or unit_min is None else duration * unit_min
+
+
+def _on_oxygen(report: Part, sets: list[Part]) -> bool | None:
+    """Yes if oxygen was given by the first saturation. It is never no: a patient's own oxygen
+    is not recorded, and a no drawn from a later dose would tell the model what happened next.
+    """
+    first = next((vitals for vitals in sets if vitals.text("eVitals.12")), None)
+    read_at = first and first.time("eVitals.01")
+    for dose in report.groups("eMedications.MedicationGroup"):
+        given_at = dose.has("eMedications.03", codes.OXYGEN) and dose.time("eMedications.01")
+        if given_at and read_at and given_at <= read_at:
+            return True
+    return None
