@@ -228,8 +228,9 @@ def _long_cell(place: str) -> InputError:
 
 
 def _wrong_encoding(path: Path, encoding: str) -> InputError:
-    return InputError(
-        f"{path.name} is not {encoding.upper()} text. Save it as UTF-8, or name its encoding under "
+    named = "UTF-8" if encoding in ("utf-8", "latin-1") else encoding
+    return sheet.WrongEncodingError(
+        f"{path.name} is not {named} text. Save it as UTF-8, or name its encoding under "
         '[file] in study.toml, such as encoding = "cp1252" (Western Windows), "cp949" (Korean) or '
         '"utf-16" (Excel\'s Unicode text). For `init`, add --encoding.'
     )

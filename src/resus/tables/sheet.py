@@ -17,6 +17,10 @@ MAX_CELL_BYTES = 100_000
 MAX_TITLE_ROWS = 100
 
 
+class WrongEncodingError(InputError):
+    """The bytes are not text in the encoding that was named."""
+
+
 @dataclass(frozen=True)
 class Wanted:
     """Header keys: those to read (None for all), and those that mark a row as the header."""

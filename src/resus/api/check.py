@@ -1,0 +1,173 @@
+"""All that a fit would say of the data, without the fit."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+import polars as pl
+
+from resus import columns, progress, studies
+from resus.api.settings import resolve
+from resus.errors import InputError
+from resus.evaluate import leakage, sample_size
+from resus.studies import Study
+from resus.tables.load import Data, load_what_can_be
+from resus.tables.table import Table
+
+_ROWS_LISTED = 8
+_PATIENTS_FOR_LEAKS = 500_000
+
+
+@dataclass(frozen=True)
+class Check:
+    """It prints as the command's output."""
+
+    name: str
+    rows: int
+    # Cells that cannot be true and are taken as unknown: row, column, value, problem.
+    faults: pl.DataFrame
+    notes: tuple[str, ...]
+    # What would stop a fit.
+    problems: tuple[str, ...]
+    # The rest is empty where a required column cannot be read.
+    flow: Mapping[str, int] = field(default_factory=dict)
+    patients: int = 0
+    events: int = 0
+    # Sentences on the number of events.
+    size: tuple[str, ...] = ()
+    # The share of included rows in which each column is unknown.
+    unknown: Mapping[str, float] = field(default_factory=dict)
+    absent: tuple[str, ...] = ()
+    # Each suspect predictor, with the reason.
+    leaks: Mapping[str, str] = field(default_factory=dict)
+
+    def __str__(self) -> str:
+        excluded = [f"{rows:>9,}  {reason}" for reason, rows in self.flow.items() if rows]
+        included = f"{self.rows - sum(self.flow.values()):>9,}  included"
+        unknown = [f"{share:>9.1%}  {name}" for name, share in self.unknown.items() if share]
+        complete = [name for name, share in self.unknown.items() if not share]
+        sections = {
+            "Notes": self.notes,
+            "Impossible values, which a fit takes as unknown": _fault_lines(self.faults),
+            "Rows and exclusions": [f"{self.rows:>9,}  read", *excluded, included]
+            * bool(self.flow),
+            "Missing values, among the included": [
+                *unknown,
+                *[f"None in: {', '.join(complete)}"] * bool(complete),
+                *[f"Not in the data: {', '.join(self.absent)}"] * bool(self.absent),
+            ],
+            "Events": self.size,
+            "Predictors that may leak the outcome": [
+                f"{name}: {reason}. If it is recorded after the decision, leave it out."
+                for name, reason in self.leaks.items()
+            ],
+            "Faults that stop a fit": self.problems,
+        }
+        return "\n\n".join([
+            f"{self.name}: {self.rows:,} rows.",
+            *("\n  ".join([title, *lines]) for title, lines in sections.items() if lines),
+            self._conclusion(),
+        ])  # fmt: skip
+
+    def _conclusion(self) -> str:
+        if self.problems:
+            return "Not ready to fit: mend the faults above, and check again."
+        if self.leaks:
+            return f"A fit would run, but look first at {', '.join(self.leaks)}."
+        return "Ready to fit."
+
+
+def check(
+    study: str,
+    data: Data,
+    *,
+    config: str | os.PathLike[str] | None = None,
+    method: str | None = None,
+) -> Check:
+    """If a fit would be refused, this raises `InputError`, with all that it found as the text."""
+    chosen = studies.named(study)
+    with progress.stage("Reading"):
+        settings = resolve(study, config, method=method)
+        table, problems = load_what_can_be(data, columns.of(study), settings)
+    found = Check(table.name, table.frame.height, table.faults, table.notes, tuple(problems))
+    if not problems or all(c.name in table.present for c in table.columns if c.required):
+        try:
+            found = _with_cohort(found, chosen, table)
+        except InputError as error:
+            found = replace(found, problems=(*problems, *error.problems))
+    if found.problems:
+        raise InputError(str(found))
+    return found
+
+
+def _with_cohort(found: Check, study: Study, table: Table) -> Check:
+    cohort = study.cohort(table)
+    included = cohort.included
+    patients = included.filter(pl.col("patient_id").is_first_distinct())
+    outcomes = included.group_by("patient_id").agg(pl.col(study.outcome).any())[study.outcome]
+    events = int(outcomes.sum())
+    problems = found.problems
+    if min(events, len(outcomes) - events) < study.min_events:
+        problems += (
+            f"{table.name}, column {study.outcome}: too few events. A fit needs at least "
+            f"{study.min_events} patients with the outcome and {study.min_events} without. Check "
+            "its codes and the exclusions, or add years or sites. `resus validate` can test an "
+            "existing model on any number.",
+        )
+    read = [c for c in table.columns if c.name in table.present and c.name != "simulated"]
+    return replace(
+        found,
+        problems=problems,
+        flow=cohort.flow,
+        patients=len(outcomes),
+        events=events,
+        size=_size(study, table, len(outcomes), events),
+        unknown={c.name: included[c.name].null_count() / included.height for c in read}
+        if included.height
+        else {},
+        absent=() if found.problems else _absent(table),
+        leaks=_leaks(table, patients, study.outcome),
+    )
+
+
+def _absent(table: Table) -> tuple[str, ...]:
+    wanted = ("predictor", "eligibility", "comparator")
+    return tuple(c.name for c in table.columns if c.role in wanted and c.name not in table.present)
+
+
+def _size(study: Study, table: Table, patients: int, events: int) -> tuple[str, ...]:
+    lines = (
+        f"{study.outcome} is yes for {events:,} of {patients:,} patients. A fit needs at least "
+        f"{study.min_events} with yes and {study.min_events} with no.",
+    )
+    if not 0 < events < patients or not table.predictors:
+        return lines
+    parameters = sum(max(len(column.levels) - 1, 1) for column in table.predictors)
+    needed = sample_size.to_develop(parameters, events / patients)
+    advice = (
+        f"By Riley's criteria, a plain regression with {parameters} terms needs {needed:,} "
+        f"patients ({needed * events / patients:,.0f} events), and you have "
+        f"{'enough for that' if patients >= needed else 'fewer'}. A more flexible model needs more."
+    )
+    if table.settings.study != "triage":
+        advice += " So does showing a gain: `resus rehearse` measures the power for one."
+    return (*lines, advice)
+
+
+def _leaks(table: Table, patients: pl.DataFrame, outcome: str) -> dict[str, str]:
+    patients = patients.drop_nulls(outcome).gather_every(patients.height // _PATIENTS_FOR_LEAKS + 1)
+    if patients.is_empty():
+        return {}
+    had_outcome = patients[outcome].to_numpy()
+    reasons = {c.name: leakage.suspicion(patients[c.name], had_outcome) for c in table.predictors}
+    return {name: reason for name, reason in reasons.items() if reason}
+
+
+def _fault_lines(faults: pl.DataFrame) -> list[str]:
+    example = pl.format("{} ({})", "row", "value").head(_ROWS_LISTED)
+    grouped = faults.group_by("column", "problem").agg(pl.len(), example=example)
+    return [
+        f"{column}: {total:,} {problem}, in {'rows' if total > 1 else 'row'} {', '.join(examples)}"
+        + " and more" * (total > len(examples))
+        for column, problem, total, examples in grouped.sort("column", "problem").iter_rows()
+    ]

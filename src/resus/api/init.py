@@ -1,0 +1,53 @@
+"""From a user's file to a draft of `study.toml`."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from resus import atomic, columns
+from resus.errors import InputError
+from resus.tables import formats
+from resus.tables.draft import Draft, draft
+from resus.tables.load import Data
+from resus.tables.settings import FileSettings
+
+
+@dataclass(frozen=True)
+class Drafted(os.PathLike[str]):
+    """It stands for the file's path, and prints as what is left to do."""
+
+    path: Path
+    draft: Draft
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+    def __str__(self) -> str:
+        groups = {
+            "Under standard headers": self.draft.standard,
+            "Guessed, for you to check": self.draft.guessed,
+            "For you to fill in": self.draft.to_fill,
+        }
+        lines = [f"{title}: {', '.join(names)}" for title, names in groups.items() if names]
+        return "\n".join([*lines, f"Wrote {self.path}. Go through it, then run `resus check`."])
+
+
+def init(
+    study: str,
+    data: Data,
+    out: str | os.PathLike[str] = "study.toml",
+    *,
+    encoding: str = "utf-8",
+    sheet: str | None = None,
+    force: bool = False,
+) -> Drafted:
+    """Draft the mapping from the data's headers and values. It marks each guess."""
+    declared, source, path = columns.of(study), formats.as_source(data), Path(out)
+    if path.suffix.lower() != ".toml":
+        raise InputError(f"{path}: give --out a name that ends in .toml.")
+    if path.exists() and not force:
+        raise InputError(f"{path} already exists. Choose another --out, or add --force.")
+    drafted = draft(study, source, declared, FileSettings(encoding=encoding, sheet=sheet))
+    with atomic.new_file(path) as file:
+        file.write_text(drafted.text, encoding="utf-8")
+    return Drafted(path, drafted)

@@ -1,0 +1,177 @@
+"""The text of a first `study.toml`."""
+
+import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+import tomlkit
+
+from resus.errors import InputError
+from resus.tables import cells, formats, guess, words
+from resus.tables.cells import Cells, Reading
+from resus.tables.column import Column
+from resus.tables.guess import Match, Question
+from resus.tables.settings import ColumnSettings, FileSettings
+from resus.tables.sheet import Sheet, Wanted, WrongEncodingError
+
+ROWS_SAMPLED = 200_000
+_MOST_NEIGHBOURS = 50
+_ENCODING = """\
+# TO FILL: the file is not UTF-8, so accented or other non-English text below may be garbled. Name
+# its encoding, such as "cp1252" (Western Windows), "cp1254" (Turkish) or "cp949" (Korean).
+# encoding = ""
+"""
+_MORE = """\
+# To add a predictor of your own, known before the decision:
+# [predictors.my_predictor]
+# source = ""
+# kind = "number"  # or "yes_no" or "category"
+
+# To take outcomes from another file:
+# [join]
+# file = "outcomes.csv"
+# on = ""
+
+# To keep only some rows, and count the rest as excluded:
+# [select]
+# year = []
+"""
+
+
+@dataclass(frozen=True)
+class Draft:
+    text: str
+    # Names of columns: under a standard header, under a guessed one, and with a line to fill in.
+    standard: tuple[str, ...]
+    guessed: tuple[str, ...]
+    to_fill: tuple[str, ...]
+
+
+def draft(
+    study: str, source: Path | pl.DataFrame, columns: Sequence[Column], file: FileSettings
+) -> Draft:
+    known = {word for column in columns for word in (column.name, *column.synonyms)}
+    wanted, is_decoded = Wanted(None, known, ROWS_SAMPLED), True
+    try:
+        sheet = formats.read(source, file, wanted)
+    except WrongEncodingError:
+        if file.encoding != "utf-8":
+            raise
+        # Digits and English headers are the same in every encoding, and are enough for a draft.
+        sheet, is_decoded = formats.read(source, FileSettings(encoding="latin-1"), wanted), False
+    matches = guess.match(columns, sheet.headers)
+    entries, standard, guessed = [], [], []
+    to_fill = [] if is_decoded else ["encoding"]
+    for column in columns:
+        if (match := matches.get(column.name)) is None:
+            if column.required:
+                entries.append(_not_found(column))
+                to_fill.append(column.name)
+            continue
+        questions = _questions(column, match, sheet, source, file)
+        is_standard = words.header_key(match.header) == column.name
+        (standard if is_standard else guessed).append(column.name)
+        to_fill += [column.name] * bool(questions)
+        if questions or not is_standard:
+            entries.append(_entry(column, match, questions, is_standard))
+
+    used = {match.header for match in matches.values()}
+    unused = [words.shown(header) for header in sheet.headers if header and header not in used]
+    absent = [c.name for c in columns if c.name not in (*matches, *to_fill, "simulated")]
+    lists = {
+        "Under standard headers": standard,
+        "Optional, not found": absent,
+        "Your other headers": unused,
+    }
+    parts = [
+        _opening(study, sheet, file, is_decoded),
+        *entries,
+        "".join(
+            _comment(f"{title}: {', '.join(names)}.") for title, names in lists.items() if names
+        ),
+        _MORE,
+    ]
+    return Draft("\n".join(parts), tuple(standard), tuple(guessed), tuple(to_fill))
+
+
+def _opening(study: str, sheet: Sheet, file: FileSettings, is_decoded: bool) -> str:
+    given = file.model_dump(include={"encoding", "sheet"}, exclude_none=True)
+    return (
+        _comment(
+            f"A draft for {words.shown(sheet.name)}. Check each GUESS. At each TO FILL, complete "
+            'the settings below it and take away their "#". Then run `resus check`.'
+        )
+        + f'study = "{study}"\n\n[file]\n{tomlkit.dumps(given) if is_decoded else _ENCODING}'
+        + "# missing = []  # codes that mean unknown in every column\n"
+    )
+
+
+def _not_found(column: Column) -> str:
+    text = _comment(f"TO FILL: required, and no header looks like it. {_meaning(column)}")
+    text += f'# [columns.{column.name}]\n# source = ""\n'
+    if column.unit in ("min", "h", "years"):
+        text += '# since = ""  # if source is a timestamp: the header to count from\n'
+    return text
+
+
+def _entry(column: Column, match: Match, questions: list[Question], is_standard: bool) -> str:
+    rivals = f" It could also be {words.listed(match.rivals)}." if match.rivals else ""
+    mark = "" if is_standard else f"  # GUESS from the header.{rivals}"
+    text = _comment(_meaning(column))
+    text += f"[columns.{column.name}]\nsource = {tomlkit.string(match.header).as_string()}{mark}\n"
+    if match.unit:
+        text += f'unit = "{match.unit}"  # GUESS from the header.\n'
+    for question in questions:
+        text += _comment(f"TO FILL: {question.evidence}")
+        text += "".join(f"# {setting}\n" for setting in question.settings)
+    return text
+
+
+def _meaning(column: Column) -> str:
+    return f"{column.label}{f' ({column.unit})' * bool(column.unit)}. {column.note}".strip()
+
+
+def _comment(text: str) -> str:
+    printable = "".join(character if character.isprintable() else " " for character in text)
+    return "".join(f"# {line}\n" for line in textwrap.wrap(printable, 96, break_on_hyphens=False))
+
+
+def _questions(
+    column: Column, match: Match, sheet: Sheet, source: Path | pl.DataFrame, file: FileSettings
+) -> list[Question]:
+    position = sheet.find(match.header)
+    assert position is not None
+    how = ColumnSettings(unit=match.unit, labels=dict(sheet.labels.get(position, {})))
+    place, section = words.shown(match.header), f"[columns.{column.name}]"
+    reading = Reading(column, how, file, place, section, semicolons=sheet.semicolons)
+    found = cells.of(sheet.cells[position], place)
+    if column.kind == "text" and column.role == "predictor" and not how.labels:
+        return _about_text(found, reading, match.header, source)
+    return guess.questions(found, reading)
+
+
+def _about_text(
+    found: Cells, reading: Reading, header: str, source: Path | pl.DataFrame
+) -> list[Question]:
+    counts = guess.counted(found, reading, range(len(found.distinct)))
+    if not counts or not all(map(words.is_number, counts)):
+        return []
+    beside = _code_list_beside(source, header) if isinstance(source, Path) else ""
+    evidence = "It holds codes. Name a file of their words, and list those that mean unknown"
+    negative = [code for code in counts if code.startswith("-")]
+    evidence += f" (perhaps {words.listed(negative)})." if negative else "."
+    return [Question(evidence, (f"labels = {tomlkit.string(beside).as_string()}", "missing = []"))]
+
+
+def _code_list_beside(data: Path, header: str) -> str:
+    """A file of two columns that starts with the same header."""
+    for path in sorted(data.parent.glob("*.csv"))[:_MOST_NEIGHBOURS]:
+        try:
+            other = formats.read(path, FileSettings(), Wanted(read=(), most_rows=1))
+            if len(other.headers) == 2 and other.find(header) == 0:
+                return path.name
+        except InputError:
+            continue
+    return ""
