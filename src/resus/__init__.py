@@ -1,0 +1,39 @@
+"""From an emergency-care registry to a tested decision rule, a report and a point-of-care tool."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from resus.errors import InputError
+
+if TYPE_CHECKING:
+    from resus.api.check import check
+    from resus.api.demo import demo
+    from resus.api.fit import fit
+    from resus.api.import_ import import_
+    from resus.api.init import init
+    from resus.api.predict import predict
+    from resus.api.simulate import simulate
+    from resus.api.validate import validate
+
+__all__ = [
+    "InputError",
+    "check",
+    "demo",
+    "fit",
+    "import_",
+    "init",
+    "predict",
+    "simulate",
+    "validate",
+]
+
+
+def __getattr__(name: str) -> Any:
+    """Each function is imported on first use, so that scoring never loads a training library."""
+    if name not in __all__:
+        raise AttributeError(f"module 'resus' has no attribute {name!r}")
+    return getattr(import_module(f"resus.api.{name}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -3,11 +3,14 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from resus.errors import InputError
+
+# What file managers leave in any folder that was opened.
+LITTER = (".DS_Store", "Thumbs.db", "desktop.ini")
 
 
 @contextmanager
@@ -23,12 +26,12 @@ def new_file(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def new_folder(path: Path, *, force: bool, marker: str) -> Iterator[Path]:
+def new_folder(path: Path, *, force: bool, holds: Collection[str]) -> Iterator[Path]:
     """A folder to fill, which becomes `path` once the block ends well.
 
-    `force` replaces only a folder that holds the file `marker`, so only one that resus wrote.
+    `holds` names what such a folder may contain. `force` replaces none that has anything else.
     """
-    _refuse_if_taken(path, force, marker)
+    _refuse_if_taken(path, force, holds)
     path = path.resolve()
     with _beside(path) as scratch:
         draft = scratch / "new"
@@ -38,7 +41,7 @@ def new_folder(path: Path, *, force: bool, marker: str) -> Iterator[Path]:
             if file.is_file():
                 _flush(file)
         # Another process may have finished into the same place meanwhile.
-        _refuse_if_taken(path, force, marker)
+        _refuse_if_taken(path, force, holds)
         _swap(draft, path, scratch / "replaced", force)
 
 
@@ -55,15 +58,19 @@ def _swap(draft: Path, path: Path, aside: Path, force: bool) -> None:
         raise
 
 
-def _refuse_if_taken(path: Path, force: bool, marker: str) -> None:
+def _refuse_if_taken(path: Path, force: bool, holds: Collection[str]) -> None:
     if path.resolve() == Path.cwd():
         raise InputError(f"{path} is the current folder. Give --out the name of a new one.")
     if not path.exists() or (path.is_dir() and not any(path.iterdir())):
         return
-    if not (path / marker).is_file():
+    if not path.is_dir():
+        raise InputError(f"{path} is a file. Give --out the name of a new folder.")
+    if others := sorted(
+        e.name for e in path.iterdir() if e.name not in holds and e.name not in LITTER
+    ):
         raise InputError(
-            f"{path} exists and is not an earlier result of this command, so it will not be "
-            "replaced. Choose another --out."
+            f"{path} already exists and holds {', '.join(others[:3])}, which this command does "
+            "not write, so even --force will not replace it. Choose another --out."
         )
     if not force:
         raise InputError(f"{path} already exists. Choose another --out, or add --force.")

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from resus.arrays import Floats, Ints
+from resus.arrays import Bools, Floats, Ints
 
 Z_95 = float(special.ndtri(0.975))
 # With fewer sites than this, the spread between them is too noisy to base an interval on.
@@ -96,10 +96,19 @@ class Estimate:
         return max(by_patient, (error, freedom), key=lambda s: s[0] * special.stdtrit(s[1], 0.975))
 
 
-def proportion(count: int, total: int) -> Interval | None:
+def proportion(count: float, total: float) -> Interval | None:
     """With Wilson's interval. None if there is nobody to count."""
     if total == 0:
         return None
     centre = (count + Z_95**2 / 2) / (total + Z_95**2)
     half = Z_95 * np.sqrt(count * (total - count) / total + Z_95**2 / 4) / (total + Z_95**2)
     return Interval(count / total, max(0.0, centre - half), min(1.0, centre + half))
+
+
+def rate(happened: Bools, sites: Ints | None = None) -> Interval | None:
+    """The share that is true. Wilson's interval, on fewer patients where sites differ."""
+    if sites is None or len(happened) < 2 or happened.all() or not happened.any():
+        return proportion(happened.sum(), len(happened))
+    by_patient, by_site = Estimate(happened * 1.0), Estimate(happened * 1.0, sites)
+    worth = ((by_patient.high - by_patient.low) / (by_site.high - by_site.low)) ** 2
+    return proportion(happened.sum() * worth, len(happened) * worth)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import polars as pl
+from numpy.typing import DTypeLike
 
 from resus.arrays import Array, Bools
 from resus.model.graph import Node
@@ -13,12 +14,14 @@ from resus.model.operations import OVER_TIME, READERS, ROW_BY_ROW
 CHUNK_ROWS = 8192
 
 
-def compute(node: Node, frame: pl.DataFrame) -> Array:
+def compute(node: Node, frame: pl.DataFrame, dtype: DTypeLike | None = None) -> Array:
     """The node's matrix, with a row for each of the frame's."""
-    return compute_all([node], frame)[0]
+    return compute_all([node], frame, dtype)[0]
 
 
-def compute_all(nodes: Sequence[Node], frame: pl.DataFrame) -> list[Array]:
+def compute_all(
+    nodes: Sequence[Node], frame: pl.DataFrame, dtype: DTypeLike | None = None
+) -> list[Array]:
     """Each node's matrix. Where a node looks back in time, a patient's rows must be in order."""
     steps = in_order(nodes)
     if any(step.op in OVER_TIME for step in steps):
@@ -29,7 +32,9 @@ def compute_all(nodes: Sequence[Node], frame: pl.DataFrame) -> list[Array]:
     results: list[Array] = []
     for rows in _chunks(starts):
         values = _run(steps, nodes, frame[rows], starts[rows])
-        results = results or [np.empty((frame.height, v.shape[1]), v.dtype) for v in values]
+        results = results or [
+            np.empty((frame.height, v.shape[1]), dtype or v.dtype) for v in values
+        ]
         for result, value in zip(results, values, strict=True):
             result[rows] = value
     return results

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from resus.errors import InputError
 from resus.model.compute import columns_read
 from resus.model.graph import Node
 from resus.tables.column import Column
@@ -62,6 +63,16 @@ class Model:
     def use(self, policy: str = "full") -> str:
         unproven = self.policies[policy].verdict not in (None, "benefit")
         return NOT_FOR_CARE if self.simulated or unproven else NEEDS_APPROVAL
+
+    def to_read(self, policy: str = "full") -> tuple[Column, ...]:
+        """The columns to load for scoring."""
+        if policy not in self.policies:
+            raise InputError(
+                f'This {self.study} model has no policy "{policy}". '
+                f"Use --policy {' or '.join(self.policies)}."
+            )
+        inputs = self.inputs(policy)
+        return tuple(c for c in self.columns if c in inputs or c.name == "patient_id")
 
     def inputs(self, policy: str = "full") -> tuple[Column, ...]:
         """The columns that the policy reads."""

@@ -50,13 +50,35 @@ def _argmax(values: Floats) -> Floats:
 
 
 def _name_highest(scores: Floats, labels: list[str], count: int) -> Array:
-    """Text: the labels of the `count` highest scores above 0, highest first, joined by "; "."""
+    """Text: the labels of the `count` highest scores above 0, highest first, joined by ", "."""
     order = np.argsort(-np.nan_to_num(scores), axis=1, kind="stable")[:, :count]
     named = np.take_along_axis(scores, order, axis=1) > 0
     names = pl.Series([*labels, None], dtype=pl.String)
     parts = [names.gather(column) for column in np.where(named, order, len(labels)).T]
-    joined = pl.select(pl.concat_str(parts, separator="; ", ignore_nulls=True)).to_series()
+    joined = pl.select(pl.concat_str(parts, separator=", ", ignore_nulls=True)).to_series()
     return joined.to_numpy()[:, None]
+
+
+def _sentences(*texts: Array, leads: list[str]) -> Array:
+    """Text: each text that is not empty, after its lead and before a full stop."""
+    written = [
+        " ".join(f"{lead}{text}." for lead, text in zip(leads, row, strict=True) if text)
+        for row in np.hstack(np.broadcast_arrays(*texts)).tolist()
+    ]
+    return np.array(written, dtype=object)[:, None]
+
+
+def _trees(values: Floats, columns: Floats, cuts: Floats, leaves: Floats) -> Floats:
+    """The sum over full binary trees, one a row. Fork i leads to 2i + 1, or above its cut 2i + 2."""
+    trees, forks = cuts.shape
+    first_fork = np.arange(trees)[:, None] * forks
+    column_start = columns.astype(np.intp).ravel() * len(values)
+    by_column, rows = values.T.ravel(), np.arange(len(values))
+    place = np.zeros((trees, 1), dtype=np.intp)
+    for _ in range(forks.bit_length()):
+        fork = first_fork + place
+        place = 2 * place + 1 + (by_column[column_start[fork] + rows] > cuts.ravel()[fork])
+    return np.asarray(np.take_along_axis(leaves, place - forks, axis=1).sum(axis=0)[:, None])
 
 
 def _previous(starts: Array, values: Floats) -> Floats:
@@ -69,6 +91,20 @@ def _carry_forward(starts: Array, values: Floats) -> Floats:
     usable = ~np.isnan(values) | starts[:, None]
     source = np.maximum.accumulate(np.where(usable, np.arange(len(values))[:, None], 0), axis=0)
     return np.take_along_axis(values, source, axis=0)
+
+
+def _hold_best(starts: Array, scores: Floats, margin: float) -> Floats:
+    """`argmax`, but the column chosen on the patient's row before stays while its score is known
+    and within `margin` of the highest. Unknown where no score is known."""
+    known = np.where(np.isnan(scores), -np.inf, scores)
+    highest, chosen = known.max(axis=1), known.argmax(axis=1)
+    follows = np.append(~starts, False)
+    rows = np.flatnonzero(starts)
+    while len(rows := rows[follows[rows + 1]] + 1):
+        held = chosen[rows - 1]
+        stays = np.isfinite(highest[rows - 1]) & (known[rows, held] >= highest[rows] - margin)
+        chosen[rows[stays]] = held[stays]
+    return np.where(np.isfinite(highest), chosen, np.nan)[:, None]
 
 
 def _comparison(compare: Callable[..., Array]) -> Callable[..., Floats]:
@@ -94,6 +130,7 @@ READERS: dict[str, Callable[..., Array]] = {
 OVER_TIME: dict[str, Callable[..., Array]] = {
     "previous": _previous,
     "carry_forward": _carry_forward,
+    "hold_best": _hold_best,
 }
 
 ROW_BY_ROW: dict[str, Callable[..., Array]] = {
@@ -118,8 +155,11 @@ ROW_BY_ROW: dict[str, Callable[..., Array]] = {
     "affine": lambda values, weights, bias: values @ weights + bias,
     "band": _band,
     "lookup": _lookup,
+    "interpolate": lambda values, knots, heights: np.interp(values, knots, heights),
+    "trees": _trees,
     "sum": _across(np.sum),
     "max": _across(np.max),
     "argmax": _argmax,
     "name_highest": _name_highest,
+    "sentences": _sentences,
 }

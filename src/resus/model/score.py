@@ -14,11 +14,6 @@ _TYPES = {"yes_no": pl.Boolean, "whole": pl.Int64}
 
 def score(model: Model, table: Table, policy: str = "full") -> pl.DataFrame:
     """One row per row of the table, in order: `patient_id`, `status`, `reason`, `use`, advice."""
-    if policy not in model.policies:
-        raise InputError(
-            f'This {model.study} model has no policy "{policy}". '
-            f"Use --policy {' or '.join(model.policies)}."
-        )
     impossible = _impossible(table, [column.name for column in model.inputs(policy)])
     advice = advise(model, table.frame, policy, impossible)
     key = ["patient_id"] + ([model.time_column] if model.time_column else [])

@@ -11,6 +11,9 @@ import polars as pl
 
 from resus.arrays import Ints
 
+# A text with no words, made plain.
+EMPTY = "^  $"
+
 
 def plain(texts: pl.Series) -> pl.Series:
     words = texts.str.normalize("NFKC").str.to_lowercase()

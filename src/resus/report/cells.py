@@ -20,6 +20,10 @@ class Cell:
     def __str__(self) -> str:
         return self.text
 
+    def hidden_with(self, other: "Cell") -> "Cell":
+        """For a figure from which the other cell's count could be worked out."""
+        return Cell(self.text, self.data, (*self.reveals, *other.reveals))
+
 
 def count(patients: int, of: int | None = None) -> Cell:
     """A count of patients: "1,204", or "1,204 (12.3%)"."""

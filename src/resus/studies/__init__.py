@@ -39,6 +39,8 @@ class Study:
     demo_patients: int
     demo_training: Mapping[str, Any]
     beside_truth: Callable[[Model, Mapping[str, Any], str], list[tuple[str, Cell, Cell]]]
+    # For `validate --recalibrate`: the adjusted model, and the findings with a section on it.
+    recalibrate: Callable[[Model, Table, Findings], tuple[Model, Findings]] | None = None
 
 
 def named(name: str) -> Study:

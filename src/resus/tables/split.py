@@ -68,8 +68,11 @@ def folds(frame: pl.DataFrame, outcome: str, count: int, seed: int) -> Ints:
 
 def patient_index(frame: pl.DataFrame) -> Ints:
     """Each row's patient, numbered from 0 in order of first appearance."""
-    first_row = pl.int_range(pl.len()).min().over("patient_id")
-    index: Array = frame.select(first_row.rank("dense")).to_series().to_numpy()
+    if frame["patient_id"].n_unique() == frame.height:
+        return np.arange(frame.height)
+    first_row = pl.col("index").min().over("patient_id")
+    numbered = frame.select("patient_id").with_row_index()
+    index: Array = numbered.select(first_row.rank("dense")).to_series().to_numpy()
     return index.astype(np.int64) - 1
 
 

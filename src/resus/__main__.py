@@ -1,0 +1,3 @@
+from resus.cli.main import main
+
+main()

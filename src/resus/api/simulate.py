@@ -1,0 +1,43 @@
+"""A made-up registry whose truth is known."""
+
+import os
+from pathlib import Path
+
+import polars as pl
+
+from resus import progress, studies
+from resus.errors import InputError
+from resus.tables.settings import Settings, parse, unknown_name
+from resus.tables.write import check_suffix, write
+
+MAX_PATIENTS = 20_000_000
+
+
+def simulate(
+    study: str,
+    out: str | os.PathLike[str] | None = None,
+    *,
+    patients: int | None = None,
+    scenario: str | None = None,
+    seed: int = 0,
+) -> pl.DataFrame:
+    """The registry, in the study's own columns. Its `simulated` column marks all that follows."""
+    chosen = studies.named(study)
+    scenario = next(iter(chosen.scenarios)) if scenario is None else scenario
+    patients = chosen.default_patients if patients is None else patients
+    if scenario not in chosen.scenarios:
+        raise InputError(
+            unknown_name(f"{study} scenario", scenario, list(chosen.scenarios)),
+            *(f"  {name}: {about}" for name, about in chosen.scenarios.items()),
+        )
+    if not 1 <= patients <= MAX_PATIENTS:
+        raise InputError(f"--patients is {patients:,}. Give 1 to {MAX_PATIENTS:,}.")
+    parse(Settings, {"seed": seed}, "The call")
+    if out is not None:
+        check_suffix(Path(out))
+    with progress.stage("Simulating"):
+        frame = chosen.simulate(patients, scenario, seed).with_columns(simulated=True)
+        frame = frame.with_columns(pl.col(pl.Boolean).cast(pl.Int8))
+        if out is not None:
+            write(frame, Path(out))
+    return frame

@@ -1,0 +1,48 @@
+"""The frozen model, tested on new patients."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from resus import atomic, studies
+from resus.api.run import REPORT_FILES, Run, log_what_was_left_out
+from resus.api.saved import read_for
+from resus.errors import InputError
+from resus.model import store
+from resus.report.write import write_report
+from resus.tables.load import Data
+
+SAME_DATA = (
+    "These are the data that the model was fitted on, so this is no independent test, and the "
+    "figures flatter it."
+)
+
+
+def validate(
+    run: str | os.PathLike[str],
+    data: Data,
+    out: str | os.PathLike[str],
+    *,
+    config: str | os.PathLike[str] | None = None,
+    recalibrate: bool = False,
+    force: bool = False,
+) -> Run:
+    """Write a report. With `recalibrate`, `out/recalibrated` is a copy adjusted to these data."""
+    model = store.load(Path(run))
+    study = studies.named(model.study)
+    if recalibrate and study.recalibrate is None:
+        raise InputError(f"A {model.study} model gives no risk to adjust. Leave out --recalibrate.")
+    if Path(run).resolve().is_relative_to(Path(out).resolve()):
+        raise InputError(f"{out} holds the model being validated. Choose another --out.")
+
+    with atomic.new_folder(Path(out), force=force, holds=(*REPORT_FILES, "recalibrated")) as folder:
+        table = read_for(model, data, model.columns, config, scoring=False)
+        findings = study.validate(model, table)
+        if table.sha256 == model.facts["evidence"]["data_sha256"]:
+            findings = replace(findings, lines=[SAME_DATA, *findings.lines])
+        if recalibrate and study.recalibrate:
+            adjusted, findings = study.recalibrate(model, table, findings)
+            store.save(adjusted, folder / "recalibrated" / "model")
+        summary = write_report(folder, f"{study.title}: validation", findings, model, table)
+    log_what_was_left_out(findings, table)
+    return Run(Path(out), summary)

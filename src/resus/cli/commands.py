@@ -1,0 +1,159 @@
+"""Each command is one call to the function of the same name."""
+
+import logging
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+import resus
+
+app = Typer(
+    help=resus.__doc__,
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    # The pretty kind can print local variables, and those hold patients.
+    pretty_exceptions_enable=False,
+)
+say = logging.getLogger("resus").info
+
+Study = Annotated[str, Argument(metavar="STUDY", help="triage, ohca or tbi.")]
+Data = Annotated[Path, Argument(metavar="DATA", help="CSV, Excel, Parquet, SAS, Stata or SPSS.")]
+Run = Annotated[Path, Argument(metavar="RUN", help="A folder that `resus fit` wrote.")]
+OutFolder = Annotated[Path, Option("--out", metavar="DIR", help="The folder to write.")]
+OutFile = Annotated[Path, Option("--out", metavar="FILE", help="A .csv or .parquet file.")]
+Config = Annotated[Path | None, Option(metavar="FILE", help="A study.toml.")]
+Method = Annotated[str | None, Option(help="recommended (the default) or paper.")]
+Force = Annotated[bool, Option("--force", help="Replace an earlier result at --out.")]
+
+
+@app.command()
+def demo(out: OutFolder = Path("demo"), force: Force = False) -> None:
+    """Run every study, by both methods, on simulated registries."""
+    say(f"Open {resus.demo(out, force=force)}")
+
+
+@app.command()
+def simulate(
+    study: Study,
+    out: OutFile,
+    patients: Annotated[int | None, Option(help="Default: the study's usual size.")] = None,
+    scenario: Annotated[str | None, Option(help="A wrong name lists them all.")] = None,
+    seed: int = 0,
+) -> None:
+    """Write a made-up registry whose truth is known."""
+    frame = resus.simulate(study, out, patients=patients, scenario=scenario, seed=seed)
+    say(f"Wrote {frame.height:,} simulated rows to {out}")
+
+
+@app.command("import")
+def import_(
+    source: Annotated[
+        str, Argument(metavar="SOURCE", help="mimic, mimic-ed, physionet2012 or nemsis.")
+    ],
+    path: Annotated[Path, Argument(metavar="PATH", help="The download, as it came.")],
+    study: Annotated[str, Option(help="triage, ohca or tbi.")],
+    out: OutFile,
+    all_diagnoses: Annotated[
+        bool, Option("--all-diagnoses", help="mimic: not only brain injury.")
+    ] = False,
+    carevue_only: Annotated[
+        bool, Option("--carevue-only", help="mimic: only the stays that MIMIC-IV lacks.")
+    ] = False,
+    intubated_gcs: Annotated[
+        str, Option(help="mimic: `sum`, with a verbal score of 1, or `15`.")
+    ] = "sum",
+    device_temperatures: Annotated[
+        bool, Option(help="mimic: count readings from cooling devices and catheters.")
+    ] = True,
+    subset: Annotated[str | None, Option(help="physionet2012: only set a, b or c.")] = None,
+    mimic_iv: Annotated[Path | None, Option(help="mimic-ed: the MIMIC-IV folder.")] = None,
+) -> None:
+    """Turn a public data format into a study's columns."""
+    frame = resus.import_(
+        source,
+        path,
+        study,
+        out,
+        all_diagnoses=all_diagnoses,
+        carevue_only=carevue_only,
+        intubated_gcs=intubated_gcs,
+        device_temperatures=device_temperatures,
+        subset=subset,
+        mimic_iv=mimic_iv,
+    )
+    say(f"Wrote {frame.height:,} rows to {out}")
+
+
+@app.command()
+def init(
+    study: Study,
+    data: Data,
+    out: Annotated[Path, Option(metavar="FILE")] = Path("study.toml"),
+    encoding: Annotated[str, Option(help="Of a text file, such as cp1252.")] = "utf-8",
+    sheet: Annotated[str | None, Option(help="Of a workbook that has several.")] = None,
+    force: Force = False,
+) -> None:
+    """Draft a study.toml from your columns and codes."""
+    say(resus.init(study, data, out, encoding=encoding, sheet=sheet, force=force))
+
+
+@app.command()
+def check(study: Study, data: Data, config: Config = None, method: Method = None) -> None:
+    """List every fault and exclusion, without fitting."""
+    checked = resus.check(study, data, config=config, method=method)
+    print(checked)
+    if not checked.ok:
+        raise resus.InputError(f"{data} cannot be fitted as it stands. The faults are above.")
+
+
+@app.command()
+def fit(
+    study: Study,
+    data: Data,
+    out: OutFolder,
+    method: Method = None,
+    config: Config = None,
+    seed: Annotated[int | None, Option(help="Default: study.toml's, or 0.")] = None,
+    ablations: Annotated[
+        bool, Option("--ablations", help="ohca, paper method: add its two ablations.")
+    ] = False,
+    force: Force = False,
+) -> None:
+    """Fit and evaluate a model, and write its report."""
+    say(
+        resus.fit(
+            study, data, out, method=method, config=config, seed=seed, ablations=ablations,
+            force=force,
+        )
+    )  # fmt: skip
+
+
+@app.command()
+def validate(
+    run: Run,
+    data: Data,
+    out: OutFolder,
+    config: Config = None,
+    recalibrate: Annotated[
+        bool, Option("--recalibrate", help="triage: also write DIR/recalibrated, a new run.")
+    ] = False,
+    force: Force = False,
+) -> None:
+    """Test the frozen model on new patients."""
+    say(resus.validate(run, data, out, config=config, recalibrate=recalibrate, force=force))
+
+
+@app.command()
+def predict(
+    run: Run,
+    data: Data,
+    out: OutFile,
+    config: Config = None,
+    policy: Annotated[str, Option(help="full, or for ohca the short protocol.")] = "full",
+) -> None:
+    """Score patients: one row out for each row in."""
+    scored = resus.predict(run, data, out, config=config, policy=policy)
+    counts = scored["status"].value_counts().sort("status").iter_rows()
+    say(f"Wrote {out}: {', '.join(f'{rows:,} {status}' for status, rows in counts)}")

@@ -1,0 +1,33 @@
+"""The entry point: messages to standard error, and the exit status."""
+
+import logging
+import signal
+import sys
+
+from resus import progress
+from resus.cli.commands import app
+from resus.errors import InputError
+
+INPUT_AT_FAULT = 2
+
+
+def main() -> None:
+    log = logging.getLogger("resus")
+    log.addHandler(_ToStandardError())
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    # Exiting, where the default would die on the spot, clears away half-written output.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        with progress.shown():
+            app(prog_name="resus")
+    except InputError as error:
+        print(f"resus: {error}", file=sys.stderr)
+        sys.exit(INPUT_AT_FAULT)
+
+
+class _ToStandardError(logging.Handler):
+    """Looks the stream up each time, since a progress bar stands in for it while one is drawn."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(record.getMessage(), file=sys.stderr)

@@ -1,0 +1,121 @@
+"""How well a score ranks patients. A higher score means a higher risk."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import optimize
+from scipy.special import expit, logit
+
+from resus.arrays import Array, Bools, Floats, Ints
+from resus.evaluate.estimate import Z_95, Estimate, Interval
+
+# With fewer events than this, their own spread says too little about the AUROC's.
+FEW_EVENTS = 10
+# The bootstrap pools neighbouring scores beyond this many, which leaves its spread unchanged.
+MAX_BOOTSTRAP_STEPS = 1000
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """The number of events and non-events at each distinct score, lowest first."""
+
+    events: Floats
+    others: Floats
+    # Each patient's place among those scores.
+    place: Ints
+    outcome: Bools
+
+    @classmethod
+    def of(cls, score: Array, outcome: Bools) -> "Ranking":
+        _, place = np.unique(score, return_inverse=True)
+        return cls(np.bincount(place, outcome), np.bincount(place, ~outcome), place, outcome)
+
+    @property
+    def has_both_outcomes(self) -> bool:
+        return bool(self.events.any() and self.others.any())
+
+
+def auroc(ranking: Ranking, sites: Ints | None = None) -> Estimate:
+    """With the influence of DeLong et al. (1988), so that two AUROCs subtract as a pair."""
+    beats, beaten_by = _share_below(ranking.others), 1 - _share_below(ranking.events)
+    value = ranking.events @ beats / ranking.events.sum()
+    rate = ranking.outcome.mean()
+    as_event, as_other = (beats - value) / rate, (beaten_by - value) / (1 - rate)
+    influence = np.where(ranking.outcome, as_event[ranking.place], as_other[ranking.place])
+    return Estimate(value + influence, sites)
+
+
+def auroc_interval(ranking: Ranking, sites: Ints | None = None) -> Interval | None:
+    """DeLong's interval, or Newcombe's (2006, method 5) where DeLong's would be falsely narrow."""
+    if not ranking.has_both_outcomes:
+        return None
+    estimate = auroc(ranking, sites)
+    events, others, value = ranking.events.sum(), ranking.others.sum(), estimate.value
+    if min(events, others) >= FEW_EVENTS and estimate.standard_error > 1e-12:
+        return Interval(value, max(0.0, estimate.low), min(1.0, estimate.high))
+
+    def outside(true: float) -> float:
+        shape = 1 + ((events + others) / 2 - 1) * ((1 - true) / (2 - true) + true / (1 + true))
+        return float((value - true) ** 2 - Z_95**2 * true * (1 - true) * shape / (events * others))
+
+    inner = np.clip(value, 1e-9, 1 - 1e-9)
+    low = optimize.brentq(outside, 0, inner) if value > 1e-9 else 0.0
+    high = optimize.brentq(outside, inner, 1) if value < 1 - 1e-9 else 1.0
+    return Interval(value, low, high)
+
+
+def bootstrap_auroc(ranking: Ranking, resamples: int, rng: np.random.Generator) -> Interval:
+    """The percentile interval. Resampling patients is the same as resampling counts by score."""
+    counts = _pooled(ranking)
+    filled = np.flatnonzero(counts)
+    patients = len(ranking.outcome)
+    values = []
+    for size in np.diff([*range(0, resamples, 500), resamples]):
+        drawn = np.zeros((size, counts.size))
+        drawn[:, filled] = rng.multinomial(patients, counts.ravel()[filled] / patients, size)
+        values.append(_auroc_of_counts(*np.split(drawn, 2, axis=1)))
+    value = float(_auroc_of_counts(ranking.events, ranking.others))
+    pooling_shift = value - _auroc_of_counts(*counts)
+    low, high = np.nanquantile(np.concatenate(values) + pooling_shift, [0.025, 0.975])
+    return Interval(value, low, high)
+
+
+def average_precision(ranking: Ranking) -> Interval | None:
+    """The area under the precision-recall curve, with the logit interval of Boyd et al. (2013)."""
+    if not ranking.has_both_outcomes:
+        return None
+    events, found = ranking.events[::-1], np.cumsum(ranking.events[::-1])
+    value = float(events @ (found / (found + np.cumsum(ranking.others[::-1]))) / found[-1])
+    if value > 1 - 1e-12:
+        return Interval(1.0, float(found[-1] / (found[-1] + Z_95**2)), 1.0)
+    half = Z_95 / np.sqrt(found[-1] * value * (1 - value))
+    return Interval(value, expit(logit(value) - half), expit(logit(value) + half))
+
+
+def roc_curve(ranking: Ranking, points: int = 400) -> tuple[Floats, Floats]:
+    """False and true positive rates, thinned for drawing."""
+    false, true = (
+        np.append(0, np.cumsum(counts[::-1])) / counts.sum()
+        for counts in (ranking.others, ranking.events)
+    )
+    kept = np.unique(np.searchsorted(false + true, np.linspace(0, 2 - 1e-12, points)))
+    return false[kept], true[kept]
+
+
+def _share_below(counts: Floats) -> Floats:
+    """Ties count half."""
+    return np.asarray((np.cumsum(counts, axis=-1) - counts / 2) / counts.sum(-1, keepdims=True))
+
+
+def _auroc_of_counts(events: Floats, others: Floats) -> Floats:
+    with np.errstate(invalid="ignore"):
+        return np.asarray((events * _share_below(others)).sum(-1) / events.sum(-1))
+
+
+def _pooled(ranking: Ranking) -> Floats:
+    """Events and non-events (rows), with each run of scores that has one outcome as one step."""
+    kind = np.sign(ranking.events) - np.sign(ranking.others)
+    step = np.cumsum(np.append(False, (np.diff(kind) != 0) | (kind[1:] == 0)))
+    if step[-1] >= MAX_BOOTSTRAP_STEPS:
+        step = step * MAX_BOOTSTRAP_STEPS // (step[-1] + 1)
+    return np.array([np.bincount(step, ranking.events), np.bincount(step, ranking.others)])

@@ -1,0 +1,68 @@
+"""Penalised logistic regression by Newton's method, on dense or sparse designs."""
+
+from typing import Any
+
+import numpy as np
+from scipy import linalg, sparse
+from scipy.special import expit
+
+from resus.arrays import Array, Floats
+
+MAX_STEPS = 50
+# Stop once a full step would improve the log-likelihood by less than this.
+TOLERANCE = 1e-6
+# Keeps the system solvable where a column is constant or separates the outcomes.
+LEAST_PENALTY = 1e-8
+
+
+def fit_logistic(
+    design: Any,
+    outcome: Array,
+    penalty: Floats | float = 0.0,
+    *,
+    weights: Floats | float = 1.0,
+    offset: Floats | float = 0.0,
+    start: Floats | None = None,
+) -> Floats:
+    """The coefficients b that maximise the log-likelihood minus b'Pb / 2.
+
+    `penalty` is P, its diagonal or one number. The design brings its own intercept column. An
+    outcome may be a proportion, with its number of trials as the weight.
+    """
+    size = design.shape[1]
+    matrix = np.asarray(penalty) if np.ndim(penalty) == 2 else np.diag(penalty * np.ones(size))
+    matrix = matrix + LEAST_PENALTY * np.eye(size)
+
+    def loss(coefficients: Floats) -> tuple[float, Floats]:
+        logit = design @ coefficients.astype(design.dtype) + offset
+        misfit = np.sum(weights * (np.logaddexp(0, logit) - outcome * logit), dtype=np.float64)
+        return misfit + coefficients @ matrix @ coefficients / 2, logit
+
+    coefficients = np.zeros(size) if start is None else start
+    current, logit = loss(coefficients)
+    for _ in range(MAX_STEPS):
+        risk = expit(logit)
+        residual = (weights * (outcome - risk)).astype(design.dtype)
+        gradient = design.T @ residual - matrix @ coefficients
+        curvature = gram(design, weights * risk * (1 - risk)) + matrix
+        step = linalg.lu_solve(linalg.lu_factor(curvature), gradient)
+        if gradient @ step < 2 * TOLERANCE:
+            return np.asarray(coefficients + step)
+        for length in 0.5 ** np.arange(12):
+            tried, logit = loss(coefficients + length * step)
+            if tried < current:
+                break
+        else:
+            break
+        coefficients, current = coefficients + length * step, tried
+    return coefficients
+
+
+def gram(design: Any, weights: Floats) -> Floats:
+    """X'WX."""
+    root = np.sqrt(weights).astype(design.dtype)
+    if sparse.issparse(design):
+        scaled = sparse.diags_array(root) @ design
+        return np.asarray((scaled.T @ scaled).toarray(), dtype=np.float64)
+    scaled = design * root[:, None]
+    return np.asarray(scaled.T @ scaled, dtype=np.float64)

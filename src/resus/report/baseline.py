@@ -1,0 +1,136 @@
+"""The table of patient characteristics, by group."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import polars as pl
+from scipy import special
+
+from resus.arrays import Array, Floats
+from resus.report import cells
+from resus.report.blocks import Grid
+from resus.report.cells import Cell
+from resus.tables.column import Column
+
+Row = list[Cell | str]
+
+
+def baseline(
+    name: str,
+    title: str,
+    groups: Mapping[str, pl.DataFrame],
+    columns: Sequence[Column],
+    *,
+    compare: bool = True,
+    unit: str = "Patients",
+) -> Grid:
+    """Each column that has values, in each group that has rows. Text and dates are left out."""
+    frames = {label: frame for label, frame in groups.items() if frame.height}
+    compare = compare and len(frames) > 1
+    extra = ([] if len(frames) != 2 else ["Std. difference"]) + ["p"] if compare else []
+    rows: list[Row] = [[unit, *(cells.count(frame.height) for frame in frames.values())]]
+    for column in columns:
+        series = [frame[column.name] for frame in frames.values()]
+        if column.kind in ("text", "date") or all(s.null_count() == len(s) for s in series):
+            continue
+        values, counts = _tally(series)
+        described = _describe(column, values, counts)
+        if compare:
+            described[0] += _comparison(column, values, counts)[-len(extra) :]
+        if any(s.null_count() for s in series):
+            described.append(["  unknown", *(cells.count(s.null_count(), len(s)) for s in series)])
+        rows += described
+    headers = ["", *frames, *extra]
+    note = "Median (quartiles), or count (share of those in whom it is known)."
+    if compare:
+        test = "Mann–Whitney" if len(frames) == 2 else "Kruskal–Wallis"
+        note += f" p is from the {test} or chi-square test."
+    if len(extra) == 2:
+        note += " A standardised difference over 0.1 is usually taken to matter."
+    return Grid(name, title, headers, [r + [""] * (len(headers) - len(r)) for r in rows], note)
+
+
+def rank_test(counts: Array) -> float:
+    """Kruskal and Wallis's p, from counts by ascending value (rows) and group (columns).
+
+    With two groups it is the Mann-Whitney test, without a continuity correction.
+    """
+    counts = counts[:, counts.sum(axis=0) > 0]
+    tied, sizes = counts.sum(axis=1), counts.sum(axis=0)
+    rank = np.cumsum(tied) - (tied - 1) / 2 - (sizes.sum() + 1) / 2
+    if len(sizes) < 2 or len(tied) < 2:
+        return np.nan
+    statistic = (sizes.sum() - 1) * ((rank @ counts) ** 2 / sizes).sum() / (tied @ rank**2)
+    return float(special.chdtrc(len(sizes) - 1, statistic))
+
+
+def chi_square_test(counts: Array) -> float:
+    counts = counts[:, counts.sum(axis=0) > 0]
+    if min(counts.shape) < 2:
+        return np.nan
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
+    freedom = (counts.shape[0] - 1) * (counts.shape[1] - 1)
+    return float(special.chdtrc(freedom, ((counts - expected) ** 2 / expected).sum()))
+
+
+def _tally(series: Sequence[pl.Series]) -> tuple[Array, Floats]:
+    """The distinct known values in order, and their counts by group: all that the table needs."""
+    tallies = [s.drop_nulls().rename("value").value_counts() for s in series]
+    values = pl.concat(tallies).select("value").unique().sort("value")
+    counts = [
+        values.join(t, on="value", how="left", maintain_order="left")["count"] for t in tallies
+    ]
+    return values["value"].to_numpy(), np.column_stack([c.fill_null(0) for c in counts]) * 1.0
+
+
+def _describe(column: Column, values: Array, counts: Floats) -> list[Row]:
+    known = counts.sum(axis=0).astype(int)
+    if column.kind == "number":
+        label = f"{column.label}, {column.unit}" if column.unit else column.label
+        return [[label, *(_quartiles(values, group) for group in counts.T)]]
+    if column.kind == "yes_no":
+        return [[column.label, *map(cells.count, counts[values].sum(axis=0), known)]]
+    rows: list[Row] = [[column.label, *[""] * len(known)]]
+    for place, level in enumerate(values):
+        # The next smallest level is hidden with the smallest, which a total would give away.
+        shown = [
+            _hidden_with_smallest(cells.count(group[place], total), group, place)
+            for group, total in zip(counts.T, known, strict=True)
+        ]
+        rows.append([f"  {level}", *shown])
+    return rows
+
+
+def _hidden_with_smallest(cell: Cell, group: Floats, place: int) -> Cell:
+    smallest = [i for i in np.argsort(group, kind="stable") if group[i] > 0][:2]
+    return cell.hidden_with(cells.count(group[smallest[0]])) if place in smallest else cell
+
+
+def _quartiles(values: Array, counts: Floats) -> Cell | str:
+    if not counts.sum():
+        return ""
+    # Linear interpolation between order statistics, as NumPy and R do by default.
+    position = np.array([0.5, 0.25, 0.75]) * (counts.sum() - 1)
+    below, above = (
+        values[np.searchsorted(np.cumsum(counts), place, side="right")]
+        for place in (np.floor(position), np.ceil(position))
+    )
+    median, lower, upper = below + (above - below) * (position % 1)
+    digits = 0 if (values % 1 == 0).all() or abs(median) >= 100 else 1 if abs(median) >= 10 else 2
+    text = f"{median:,.{digits}f} ({lower:,.{digits}f} to {upper:,.{digits}f})".replace("-", "−")
+    return Cell(text, {"median": median, "lower": lower, "upper": upper}, (int(counts.sum()),))
+
+
+def _comparison(column: Column, values: Array, counts: Floats) -> Row:
+    p = rank_test(counts) if column.kind == "number" else chi_square_test(counts)
+    if not counts.sum(axis=0).all():
+        return ["", cells.p_value(p)]
+    share = counts / counts.sum(axis=0)
+    if column.kind == "number":
+        mean = values @ share
+        spread = ((values[:, None] - mean) ** 2 * share).sum(axis=0)
+    else:
+        mean = share[np.abs(share[:, 0] - share[:, 1]).argmax()]
+        spread = mean * (1 - mean)
+    difference = abs(mean[0] - mean[1]) / np.sqrt(spread.mean()) if spread.any() else None
+    return ["" if difference is None else cells.decimal(difference, 2), cells.p_value(p)]

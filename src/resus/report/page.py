@@ -1,0 +1,25 @@
+"""HTML from the report's templates. Everything put into them is escaped."""
+
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from resus.report.blocks import Grid
+from resus.report.cells import Cell
+
+
+def render(template: str, **values: Any) -> str:
+    environment = Environment(
+        loader=PackageLoader("resus.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals |= {"kind": lambda block: type(block).__name__, "numeric": _numeric}
+    return environment.get_template(template).render(values)
+
+
+def _numeric(grid: Grid) -> list[bool]:
+    """Which columns hold numbers, and so are set to the right."""
+    return [any(isinstance(c, Cell) for c in column) for column in zip(*grid.rows, strict=True)]

@@ -1,0 +1,152 @@
+"""Writing a report: the page, `summary.json`, and tables and figures for a manuscript."""
+
+import base64
+import dataclasses
+import io
+import json
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+import numpy as np
+import polars as pl
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure as Canvas
+
+from resus import progress
+from resus.model import store
+from resus.model.model import Model
+from resus.report import appendix
+from resus.report.blocks import Block, Figure, Findings, Grid, Section
+from resus.report.cells import Cell
+from resus.report.page import render
+from resus.report.plots import GREY, STYLE
+from resus.tables import config
+from resus.tables.table import Table
+from resus.tables.write import csv_text
+
+HIDDEN = Cell("hidden", None)
+PRINT_DPI = 200
+
+
+def write_report(
+    folder: Path, title: str, findings: Findings, model: Model, table: Table
+) -> dict[str, Any]:
+    """Fill the folder, and return what `summary.json` holds."""
+    simulated = model.simulated or table.simulated
+    least = table.settings.report.min_count
+    sections = [
+        replace(section, blocks=[_without_small_counts(block, least) for block in section.blocks])
+        for section in (*findings.results, *appendix.closing_sections(findings, table))
+    ]
+    grids: list[Grid] = _blocks(sections, Grid)
+    summary: dict[str, Any] = _plain(
+        {
+            "study": model.study,
+            "method": model.method,
+            **findings.summary,
+            "finding": [findings.headline, *findings.lines],
+            "use": model.use(),
+            "simulated": simulated,
+            "rows_read": findings.cohort.read,
+            "excluded": findings.cohort.flow,
+            "model_id": store.identity(model),
+            "data_sha256": table.sha256,
+            "seed": table.settings.seed,
+            "versions": appendix.versions(),
+            "tables": {grid.name: {"headers": grid.headers, "rows": grid.rows} for grid in grids},
+        }
+    )
+    settings = config.dumps(table.settings)
+    images = _write_figures(folder / "figures", _blocks(sections, Figure), simulated)
+    page = render(
+        "report.html", title=title, findings=findings, sections=sections, images=images,
+        summary=summary, data_name=table.name, settings=settings,
+    )  # fmt: skip
+    texts = {
+        "report.html": page,
+        "summary.json": json.dumps(summary, indent=1, allow_nan=False),
+        "study.toml": settings,
+        "rows/excluded.csv": csv_text(findings.cohort.excluded.select("row", "reason")),
+        "rows/faults.csv": csv_text(appendix.all_faults(findings, table)),
+        **{f"tables/{grid.name}.csv": _as_csv(grid, simulated) for grid in grids},
+    }
+    for name, text in texts.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text(text, encoding="utf-8")
+    return summary
+
+
+def _blocks(sections: Sequence[Section], kind: type[Grid] | type[Figure]) -> list[Any]:
+    found: list[Any] = [b for section in sections for b in section.blocks if isinstance(b, kind)]
+    if len({block.name for block in found}) < len(found):
+        raise ValueError(f"Names are repeated in {sorted(block.name for block in found)}.")
+    return found
+
+
+def _without_small_counts(block: Block, least: int) -> Block:
+    def is_small(cell: Cell | str) -> bool:
+        return isinstance(cell, Cell) and any(0 < count < least for count in cell.reveals)
+
+    if not isinstance(block, Grid) or not any(is_small(c) for row in block.rows for c in row):
+        return block
+    rows = [[HIDDEN if is_small(cell) else cell for cell in row] for row in block.rows]
+    note = f"{block.note} A hidden cell would give away a count under {least}.".strip()
+    return replace(block, rows=rows, note=note)
+
+
+def _write_figures(folder: Path, figures: Sequence[Figure], simulated: bool) -> dict[str, str]:
+    """Each figure's SVG as a data address, which no text inside it can break out of."""
+    folder.mkdir()
+    images = {}
+    with progress.stage("Drawing figures", len(figures)) as advance, matplotlib.rc_context(STYLE):
+        for figure in figures:
+            canvas = _drawn(figure, simulated)
+            canvas.savefig(folder / f"{figure.name}.png", pil_kwargs={"compress_level": 3})
+            # The layout is settled now, and is the slowest part of saving.
+            canvas.set_layout_engine("none")
+            svg = io.BytesIO()
+            canvas.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
+            (folder / f"{figure.name}.svg").write_bytes(svg.getvalue())
+            encoded = base64.b64encode(svg.getvalue()).decode()
+            images[figure.name] = f"data:image/svg+xml;base64,{encoded}"
+            advance(1)
+    return images
+
+
+def _drawn(figure: Figure, simulated: bool) -> Canvas:
+    canvas = Canvas(figsize=figure.inches, dpi=PRINT_DPI, layout="constrained")
+    FigureCanvasAgg(canvas)
+    figure.draw(canvas)
+    if simulated:
+        canvas.text(0.998, 0.998, "Simulated data", ha="right", va="top", color=GREY, size=6.5)
+        canvas.set_layout_engine("constrained", rect=(0, 0, 1, 1 - 0.11 / figure.inches[1]))
+    return canvas
+
+
+def _as_csv(grid: Grid, simulated: bool) -> str:
+    rows = [list(grid.headers), *([str(cell).strip() for cell in row] for row in grid.rows)]
+    if simulated:
+        rows.append(["Simulated data", *[""] * (len(grid.headers) - 1)])
+    # Headers may be empty or repeated, so they are written as the first row.
+    return csv_text(pl.DataFrame(rows, orient="row")).split("\n", 1)[1]
+
+
+def _plain(value: Any) -> Any:
+    """As JSON can hold it. What is not finite becomes null."""
+    if isinstance(value, Cell):
+        return _plain(value.data)
+    if hasattr(value, "as_dict"):
+        return _plain(value.as_dict())
+    if dataclasses.is_dataclass(value):
+        return _plain(vars(value))
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, np.ndarray | np.generic):
+        return _plain(value.tolist())
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

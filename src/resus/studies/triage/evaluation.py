@@ -1,0 +1,179 @@
+"""One evaluation, for both methods, of a frozen model on patients it did not learn from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from resus.arrays import Array, Bools, Floats, Ints
+from resus.evaluate import alerts, calibration
+from resus.evaluate.discrimination import FEW_EVENTS, Ranking, auroc, auroc_interval
+from resus.evaluate.estimate import ENOUGH_SITES, Estimate, Interval
+from resus.model.compute import compute_all
+from resus.model.model import Model
+from resus.studies.triage.assemble import CHARTS
+from resus.studies.triage.cohort import OUTCOME
+from resus.tables.split import patient_index
+
+MODEL = "This model"
+TRIAGE_LEVELS = {"esi": "ESI", "ktas": "KTAS"}
+AGE_GROUPS = {"18 to 39": 18, "40 to 64": 40, "65 to 79": 65, "80 and over": 80}
+MOST_GROUPS_SHOWN = 20
+
+
+@dataclass(frozen=True)
+class Tested:
+    """The test patients, with the model's answers."""
+
+    frame: pl.DataFrame
+    outcome: Bools
+    risk: Floats
+    alert: Bools
+    threshold: float
+    # What intervals treat as one unit: the site if there are enough, or else the patient.
+    clusters: Ints | None
+
+    def clusters_of(self, rows: Bools) -> Ints | None:
+        return None if self.clusters is None else self.clusters[rows]
+
+
+@dataclass(frozen=True)
+class Contender:
+    """A way to rank and alert. Its score is NaN for patients to whom it does not apply."""
+
+    score: Floats
+    alert: Bools
+    rule: str
+    # Whether it is built on this model, and so is no rival to it.
+    uses_model: bool = False
+    partial_for: int = 0
+
+
+@dataclass(frozen=True)
+class Result:
+    rule: str
+    uses_model: bool
+    patients: int
+    events: int
+    # The number of patients for whom some row of the score was unknown.
+    partial_for: int
+    auroc: Interval | None
+    # This model's AUROC minus the contender's, on the patients who have both.
+    model_lead: Estimate | None
+    accuracy: Mapping[str, Interval | None]
+
+
+@dataclass(frozen=True)
+class Subgroup:
+    patients: int
+    events: int
+    auroc: Interval | None
+    observed_over_expected: Interval | None
+    under_triage: Interval | None
+    alert_rate: Interval | None
+
+
+def run_model(model: Model, frame: pl.DataFrame) -> tuple[Tested, dict[str, Contender]]:
+    advice = model.policies["full"].advice
+    parts = [model.parts[name] for name in ("logistic", *(chart.name for chart in CHARTS))]
+    risk, alert, logistic, *charts = compute_all([advice["risk"], advice["alert"], *parts], frame)
+    threshold = model.facts["threshold"]
+    tested = Tested(
+        frame, frame[OUTCOME].to_numpy(), risk[:, 0], alert[:, 0] > 0, threshold, _clusters(frame)
+    )
+    rule = f"risk {threshold:.2%} or more"
+    rule += ", or a dangerous sign" * (model.method == "recommended")
+    cut = model.facts["logistic_threshold"]
+    contenders = {
+        MODEL: Contender(tested.risk, tested.alert, rule, uses_model=True),
+        "Logistic regression": Contender(
+            logistic[:, 0], logistic[:, 0] >= cut, f"risk {cut:.2%} or more"
+        ),
+    }
+    for chart, (lowest, _, known, rows) in zip(CHARTS, (c.T for c in charts), strict=True):
+        if known.any():
+            partial = int(((known > 0) & (known < rows)).sum())
+            contenders[chart.name + " (partial)" * bool(partial)] = Contender(
+                np.where(known > 0, lowest, np.nan),
+                lowest >= chart.trigger,
+                f"{chart.trigger} points or more",
+                partial_for=partial,
+            )
+    for column, name in TRIAGE_LEVELS.items():
+        if frame[column].is_not_null().any():
+            contenders |= _with_level(name, frame[column].to_numpy(), tested)
+    return tested, contenders
+
+
+def _with_level(name: str, level: Floats, tested: Tested) -> dict[str, Contender]:
+    """The level alone, and the paper's ensemble, which ranks level 3 by the model's risk."""
+    undecided = level == 3
+    return {
+        name: Contender(-level, level <= 2, "level 1 or 2"),
+        f"Model with {name}": Contender(
+            -level + undecided * (tested.risk - 0.5),
+            (level <= 2) | (undecided & tested.alert),
+            "level 1 or 2, or level 3 and the model alerts",
+            uses_model=True,
+        ),
+    }
+
+
+def judge(contender: Contender, tested: Tested) -> Result:
+    rows = ~np.isnan(contender.score)
+    outcome, clusters = tested.outcome[rows], tested.clusters_of(rows)
+    ranking = Ranking.of(contender.score[rows], outcome)
+    lead = None
+    if contender.score is not tested.risk and min(outcome.sum(), (~outcome).sum()) >= FEW_EVENTS:
+        lead = auroc(Ranking.of(tested.risk[rows], outcome), clusters) - auroc(ranking, clusters)
+    return Result(
+        contender.rule,
+        contender.uses_model,
+        int(rows.sum()),
+        int(outcome.sum()),
+        contender.partial_for,
+        auroc_interval(ranking, clusters),
+        lead,
+        alerts.accuracy(contender.alert[rows], outcome, clusters),
+    )
+
+
+def subgroups(tested: Tested) -> dict[str, Subgroup]:
+    age = pl.col("age")
+    named = {
+        "Age": pl.coalesce(
+            pl.when(age >= first).then(pl.lit(name)) for name, first in reversed(AGE_GROUPS.items())
+        ),
+        "Sex": pl.col("sex"),
+        "Trauma": pl.col("trauma").replace_strict({True: "yes", False: "no"}, default=None),
+        "Year": pl.col("year").cast(pl.Int32),
+        "Site": pl.col("site"),
+    }
+    found = {}
+    for kind, expression in named.items():
+        values = tested.frame.select(expression.cast(pl.String).alias("value")).to_series()
+        sizes = values.drop_nulls().value_counts().sort("count", "value", descending=True)
+        for value in sorted(sizes["value"].head(MOST_GROUPS_SHOWN)):
+            found[f"{kind}: {value}"] = _subgroup(tested, values.eq_missing(value).to_numpy())
+    return found
+
+
+def _subgroup(tested: Tested, rows: Bools) -> Subgroup:
+    risk, outcome, clusters = tested.risk[rows], tested.outcome[rows], tested.clusters_of(rows)
+    accuracy = alerts.accuracy(tested.alert[rows], outcome, clusters)
+    return Subgroup(
+        len(outcome),
+        int(outcome.sum()),
+        auroc_interval(Ranking.of(risk, outcome), clusters),
+        calibration.observed_over_expected(risk, outcome, clusters),
+        accuracy["under_triage"],
+        accuracy["alert_rate"],
+    )
+
+
+def _clusters(frame: pl.DataFrame) -> Ints | None:
+    if frame["site"].drop_nulls().n_unique() >= ENOUGH_SITES:
+        sites: Array = (frame["site"].fill_null("").rank("dense") - 1).to_numpy()
+        return sites
+    return patient_index(frame) if frame["patient_id"].n_unique() < frame.height else None

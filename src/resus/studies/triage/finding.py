@@ -1,0 +1,100 @@
+"""The finding, in a few plain lines."""
+
+from collections.abc import Mapping
+
+from resus.evaluate.discrimination import FEW_EVENTS
+from resus.evaluate.sample_size import to_validate
+from resus.report.cells import Cell, decimal, percent
+from resus.studies.triage.evaluation import Result
+from resus.studies.triage.results import Performance
+
+# The usual floor for testing a risk model.
+ENOUGH_EVENTS = 100
+
+
+def headline(found: Performance, tested_on: str) -> str:
+    summary = found.summary
+    patients, events, auroc = summary["test_patients"], summary["test_events"], summary["auroc"]
+    who = f"{tested_on} ({patients:,} visits, {events:,} critical)"
+    if auroc is None:
+        return f"Tested on {who}, these data cannot tell how well the model ranks patients."
+    if min(events, patients - events) < FEW_EVENTS:
+        return f"Tested on {who}: too few to tell much. AUROC is {decimal(auroc)}."
+    if auroc.low <= 0.5:
+        return f"Tested on {who}, the model is not shown to beat chance: AUROC {decimal(auroc)}."
+    return (
+        f"Tested on {who}, the model ranks the need for critical care with AUROC {decimal(auroc)}."
+    )
+
+
+def lines(found: Performance) -> list[str]:
+    said = [_alerts(found), _comparisons(found.summary["comparators"]), _calibration(found)]
+    return [line for line in (*said, _how_sure(found)) if line]
+
+
+def key_figures(found: Performance) -> dict[str, Cell]:
+    return {
+        "AUROC": decimal(found.summary["auroc"]),
+        "Critical patients found": percent(found.summary["sensitivity"], 0),
+        "Patients alerted": percent(found.summary["alert_rate"], 0),
+        "Observed over expected": decimal(found.summary["observed_over_expected"], 2),
+    }
+
+
+def _alerts(found: Performance) -> str:
+    summary = found.summary
+    line = f"It alerts for {percent(summary['alert_rate'], 0)} of patients"
+    if summary["sensitivity"] and summary["ppv"] and summary["ppv"].value:
+        line += (
+            f" and finds {percent(summary['sensitivity'], 0)} of the critical ones, at "
+            f"{1 / summary['ppv'].value:.1f} alerts for each one found"
+        )
+    return line + "."
+
+
+def _comparisons(results: Mapping[str, Result]) -> str:
+    groups: dict[str, list[str]] = {
+        "It ranks better than": [],
+        "These data cannot tell it apart from": [],
+        "It ranks worse than": [],
+    }
+    better, alike, worse = groups.values()
+    for name, result in results.items():
+        if result.auroc and not result.uses_model:
+            lead = result.model_lead
+            group = (
+                alike
+                if not lead or lead.low <= 0 <= lead.high
+                else better
+                if lead.low > 0
+                else worse
+            )
+            group.append(f"{name.replace('Logistic', 'logistic')}, {result.auroc.value:.3f}")
+    return " ".join(f"{verb} {'; '.join(names)}." for verb, names in groups.items() if names)
+
+
+def _calibration(found: Performance) -> str:
+    ratio, slope = found.summary["observed_over_expected"], found.summary["calibration_slope"]
+    line = f"There were {decimal(ratio, 2)} times as many events as predicted"
+    if ratio.low > 1 or ratio.high < 1:
+        line += f", so its risks run {'low' if ratio.low > 1 else 'high'} for these patients"
+    if slope is None:
+        return line + "."
+    line += f". The calibration slope is {decimal(slope, 2)}"
+    if slope.low > 1 or slope.high < 1:
+        line += f", so its risks are too {'bunched' if slope.low > 1 else 'extreme'}"
+    return line + "."
+
+
+def _how_sure(found: Performance) -> str:
+    patients, events = found.summary["test_patients"], found.summary["test_events"]
+    if min(events, patients - events) >= ENOUGH_EVENTS:
+        return ""
+    line = (
+        f"This is a small test, and shows little: it has {events:,} events and "
+        f"{patients - events:,} non-events, where at least {ENOUGH_EVENTS} of each are needed."
+    )
+    if 0 < events < patients / 2:
+        needed = to_validate(events / patients)
+        line += f" At this rate, pinning down the overall risk takes about {needed:,} visits."
+    return line

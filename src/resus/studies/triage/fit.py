@@ -1,0 +1,144 @@
+"""A triage fit, from the table to the model and its findings."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from resus.errors import InputError
+from resus.evaluate.sample_size import to_develop
+from resus.model.model import Model
+from resus.report.baseline import baseline
+from resus.report.blocks import Block, Findings, Section
+from resus.studies.triage import case_mix, finding, reporting
+from resus.studies.triage.assemble import assemble
+from resus.studies.triage.cohort import INCOMPLETE, OUTCOME, cohort
+from resus.studies.triage.inputs import Input, inputs_of
+from resus.studies.triage.paper import fit_network, fit_plain_logistic
+from resus.studies.triage.results import performance
+from resus.studies.triage.settings import Limits, Training
+from resus.studies.triage.training import sample
+from resus.tables.flow import Cohort
+from resus.tables.split import Split, split
+from resus.tables.table import Table
+
+MIN_EVENTS = 100
+# Half of those may be set aside for the test.
+MIN_TRAINING_EVENTS = MIN_EVENTS // 2
+
+
+def fit(table: Table) -> tuple[Model, Findings]:
+    settings, included, inputs = table.settings, cohort(table), inputs_of(table)
+    divided = split(included.included, OUTCOME, settings.split, settings.seed)
+    training = included.included.filter(~divided.is_test)
+    test = included.included.filter(divided.is_test)
+    _refuse_a_lopsided_split(training, test, divided)
+
+    model, steps = _train(table, inputs, training, test)
+    found = performance(model, test, settings.seed)
+    events = int(training[OUTCOME].sum())
+    parameters = _parameters(inputs, len(model.facts["common_complaints"]))
+    needed = to_develop(parameters, events / training.height)
+    size = (
+        f"For a regression with {parameters:,} parameters, Riley's criteria advise "
+        f"{needed:,} training patients at this event rate. There were {training.height:,}"
+    ) + ("." if training.height >= needed else ", so more would probably give a better model.")
+    use = (
+        f"Trained on {training.height:,} visits ({events:,} critical), and tested on "
+        f"{divided.description}: {test.height:,} visits ({test[OUTCOME].sum():,} critical)."
+    )
+    design = f"{use} The inputs are {reporting.listed(model.facts['inputs'])}."
+    return model, Findings(
+        headline=finding.headline(found, divided.description),
+        lines=finding.lines(found),
+        key_figures=finding.key_figures(found),
+        summary={
+            "patients": included.included.height,
+            "gradient_steps": steps,
+            **found.summary,
+            "training_patients": training.height,
+            "training_events": events,
+            "riley": {"parameters": parameters, "patients_advised": needed},
+        },
+        results=[*found.sections, _patients(table, included, training, test, size)],
+        methods=reporting.methods(model, design),
+        cohort=included,
+        arms={"Training": training.height, "Test": test.height},
+        departures=reporting.DEPARTURES[settings.method],
+        guideline="TRIPOD+AI",
+        checklist=reporting.checklist(model, table, included, use, size)
+        | {"4": "To develop and test a model.", "16": "One registry, with one set of definitions."},
+    )
+
+
+def _train(
+    table: Table, inputs: Sequence[Input], training: pl.DataFrame, test: pl.DataFrame
+) -> tuple[Model, int]:
+    """`test` is used for its years alone."""
+    settings = table.settings
+    sensitivity, seed = Limits(**settings.limits).sensitivity, settings.seed
+    some = sample(training, Training(**settings.training).max_rows, seed)
+    if settings.method == "paper":
+        risk = fit_network(training, inputs, sensitivity, seed)
+    else:
+        from resus.studies.triage.recommended import fit_recommended
+
+        later = bool((test["year"] > (training["year"].max() or float("inf"))).any())
+        risk = fit_recommended(some, inputs, sensitivity, seed, for_later_years=later)
+    logistic = fit_plain_logistic(some, inputs, sensitivity, seed)
+    model = assemble(table, inputs, risk, logistic)
+
+    methods = [risk.method, logistic.method]
+    if some.frame.height < training.height:
+        learner = "Logistic regression" if settings.method == "paper" else "Each model"
+        methods.append(
+            f"{learner} learned from a sample of {some.frame.height:,} training visits, weighted "
+            "toward events, and its risks were corrected for that."
+        )
+    described = [c for c in table.columns if c in model.inputs() and c.name in table.present]
+    common = case_mix.common_complaints(some.frame)
+    facts = {
+        "inputs": [one.label for one in inputs],
+        "methods": methods,
+        "case_mix": case_mix.describe(training, described),
+        "case_mix_columns": [column.name for column in described],
+        "event_rate": training[OUTCOME].mean(),
+        "common_complaints": common,
+    }
+    return replace(model, facts={**model.facts, **facts}), risk.gradient_steps
+
+
+def _refuse_a_lopsided_split(training: pl.DataFrame, test: pl.DataFrame, divided: Split) -> None:
+    for name, frame, least in (("training", training, MIN_TRAINING_EVENTS), ("test", test, 1)):
+        events = int(frame[OUTCOME].sum())
+        if min(events, frame.height - events) < least:
+            raise InputError(
+                f"study.toml, split: testing on {divided.description} leaves the {name} set with "
+                f"{events:,} events and {frame.height - events:,} non-events, and it needs at "
+                f'least {least} of each. Test on others, or set by = "random".'
+            )
+
+
+def _parameters(inputs: Sequence[Input], complaints: int) -> int:
+    """As a regression would count them: two for a curve, and one for each level after the first."""
+    by_kind = {"number": 2, "yes_no": 1, "text": max(complaints, 1)}
+    return sum(by_kind.get(i.column.kind, len(i.column.levels) - 1) for i in inputs)
+
+
+def _patients(
+    table: Table, included: Cohort, training: pl.DataFrame, test: pl.DataFrame, size: str
+) -> Section:
+    shown = [c for c in table.columns if c.role in ("predictor", "comparator", "outcome")]
+    sets = {"Training": training, "Test": test}
+    blocks: list[Block] = [
+        size,
+        baseline("baseline", "Training and test patients", sets, shown, unit="Visits"),
+    ]
+    left_out = included.excluded.filter(
+        pl.col("reason").cast(pl.String).is_in([INCOMPLETE, "Outcome unknown"])
+    )
+    if left_out.height:
+        groups = {"Included": included.included, "Excluded": left_out}
+        title = "Included patients, and those excluded for missing data"
+        blocks.append(baseline("included_and_excluded", title, groups, shown, unit="Visits"))
+    return Section("The patients", blocks)

@@ -1,0 +1,43 @@
+"""What `[limits]` and `[training]` may hold for triage."""
+
+from pydantic import Field, model_validator
+
+from resus.tables.settings import Section
+
+ADULT_YEARS = 18
+
+
+class SafeRanges(Section):
+    """A vital sign outside its range is dangerous. The defaults are NEWS2's rows of 3 points."""
+
+    sbp_mmhg: tuple[float, float] = (91, 219)
+    heart_rate: tuple[float, float] = (41, 130)
+    resp_rate: tuple[float, float] = (9, 24)
+    spo2: tuple[float, float] = (92, 100)
+    temp_c: tuple[float, float] = Field((35.1, 40.9), description="NEWS2 has no upper limit")
+
+    @model_validator(mode="after")
+    def _in_order(self) -> "SafeRanges":
+        if wrong := [name for name, (low, high) in self if low >= high]:
+            raise ValueError(f"Write {', '.join(wrong)} as [lowest safe value, highest safe value]")
+        return self
+
+
+class Limits(Section):
+    sensitivity: float = Field(
+        0.8, gt=0, le=1, description="The share of training events that reach the risk threshold"
+    )
+    safe: SafeRanges = Field(
+        default_factory=SafeRanges,
+        description="Outside these ranges the recommended model alerts, whatever its risk",
+    )
+
+
+class Training(Section):
+    max_rows: int = Field(
+        500_000,
+        ge=1000,
+        description="The recommended model and the logistic comparator sample a larger registry "
+        "down to this many rows, keeping events first",
+    )
+    resamples: int = Field(10_000, ge=100, le=1_000_000, description="For the paper's bootstrap")

@@ -1,0 +1,45 @@
+"""What each way of learning a risk is given, and what it gives back."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from resus.model.graph import Node
+from resus.studies.triage.cohort import OUTCOME
+
+
+@dataclass(frozen=True)
+class RiskModel:
+    log_odds: Node
+    # Set on training patients whom the model had not learned from.
+    threshold: float
+    # How it was made, for the report's methods.
+    method: str
+    # How far each input moves the log odds from a typical patient's.
+    effects: Mapping[str, Node] = field(default_factory=dict)
+    gradient_steps: int = 0
+
+
+@dataclass(frozen=True)
+class Sample:
+    frame: pl.DataFrame
+    # What sampling added to the log odds (Prentice and Pyke, 1979).
+    log_odds_shift: float
+
+
+def sample(frame: pl.DataFrame, most: int, seed: int) -> Sample:
+    """At most that many rows, with events, which tell more, made up to a third of them."""
+    if frame.height <= most:
+        return Sample(frame, 0.0)
+    outcome = frame[OUTCOME].to_numpy()
+    events = int(outcome.sum())
+    wanted = min(events, max(most // 3, most * events // len(outcome) + 1))
+    rng = np.random.default_rng(seed)
+    kept = [
+        rng.choice(np.flatnonzero(outcome == value), count, replace=False)
+        for value, count in ((True, wanted), (False, most - wanted))
+    ]
+    shift = np.log(wanted / (most - wanted)) - np.log(events / (len(outcome) - events))
+    return Sample(frame[np.sort(np.concatenate(kept))], float(shift))

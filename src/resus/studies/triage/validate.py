@@ -1,0 +1,143 @@
+"""A frozen triage model on another site or year, and a copy recalibrated to it."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import expit
+
+from resus.arrays import Bools, Floats
+from resus.errors import InputError
+from resus.evaluate import calibration
+from resus.evaluate.discrimination import FEW_EVENTS
+from resus.learn.logistic import fit_logistic
+from resus.model.compute import compute
+from resus.model.model import Model
+from resus.report.baseline import baseline
+from resus.report.blocks import Findings, Grid, Section
+from resus.report.cells import Cell, decimal, percent
+from resus.studies.triage import case_mix, finding, reporting
+from resus.studies.triage.assemble import with_risk
+from resus.studies.triage.cohort import OUTCOME, eligible
+from resus.studies.triage.results import performance
+from resus.tables.split import folds
+from resus.tables.table import Table
+
+FOLDS = 5
+
+
+def validate(model: Model, table: Table) -> Findings:
+    cohort = eligible(table, model.policies["full"].refusals)
+    frame = cohort.included
+    if frame.is_empty():
+        reasons = "; ".join(f"{rows:,} ({reason})" for reason, rows in cohort.flow.items() if rows)
+        raise InputError(
+            f"{table.name}: no patient can be tested. Rows excluded: {reasons}. The model's inputs "
+            f"are {reporting.listed(model.facts['inputs'])}: check their mapping in study.toml."
+        )
+    found = performance(model, frame, table.settings.seed)
+    columns = [c for c in model.columns if c.name in model.facts["case_mix_columns"]]
+    now = case_mix.describe(frame, columns)
+    grid, shifted = case_mix.shift(model.facts["case_mix"], now, frame.height)
+    rate = frame[OUTCOME].mean()
+    mix = f"The event rate is {rate:.1%}, against {model.facts['event_rate']:.1%} in training."
+    if shifted:
+        mix += f" The case mix differs in: {'; '.join(shifted).lower()}."
+    familiar = None
+    if common := model.facts["common_complaints"]:
+        familiar = case_mix.familiar_share(frame, common)
+        mix += f" {familiar:.0%} of the complaints are worded as one that was common in training."
+
+    use = f"Tested, unchanged, on {frame.height:,} visits ({frame[OUTCOME].sum():,} critical)."
+    shown = [c for c in model.columns if c.role in ("predictor", "comparator")]
+    by_outcome = {"Critical care": frame.filter(OUTCOME), "Others": frame.filter(~frame[OUTCOME])}
+    patients = baseline("baseline", "Patients by outcome", by_outcome, shown, unit="Visits")
+    return Findings(
+        headline=finding.headline(found, "new patients"),
+        lines=[*finding.lines(found), mix],
+        key_figures=finding.key_figures(found),
+        summary={
+            "patients": frame.height,
+            "gradient_steps": 0,
+            **found.summary,
+            "training_event_rate": model.facts["event_rate"],
+            "shifted": shifted,
+            "familiar_complaints": familiar,
+        },
+        results=[*found.sections, Section("The patients", [mix, grid, patients])],
+        methods=reporting.methods(model, f"{use} Nothing was fitted on these patients."),
+        cohort=cohort,
+        arms={"Tested": frame.height},
+        departures=[],
+        guideline="TRIPOD+AI",
+        checklist=reporting.checklist(model, table, cohort, use, use)
+        | {"4": "To test an existing model on new patients."},
+    )
+
+
+def recalibrate(model: Model, table: Table, findings: Findings) -> tuple[Model, Findings]:
+    """New risks in the same order. The threshold moves with them, so the same patients alert."""
+    frame = findings.cohort.included
+    outcome, log_odds = frame[OUTCOME].to_numpy(), compute(model.parts["log_odds"], frame)[:, 0]
+    events = min(outcome.sum(), (~outcome).sum())
+    if events < FEW_EVENTS:
+        raise InputError(
+            f"{table.name}: recalibrating needs at least {FEW_EVENTS} events and non-events, and "
+            f"there are {outcome.sum()} and {(~outcome).sum()}. Leave out --recalibrate."
+        )
+    with_slope = bool(events >= finding.ENOUGH_EVENTS)
+    intercept, slope = _adjustment(log_odds, outcome, with_slope)
+    if slope <= 0:
+        raise InputError(
+            f"{table.name}: the model does not rank these patients, so recalibrating cannot mend "
+            "it. Check the mapping of the outcome, or fit a new model."
+        )
+    fold, held_out = folds(frame, OUTCOME, FOLDS, table.settings.seed), np.empty(frame.height)
+    for k in range(FOLDS):
+        a, b = _adjustment(log_odds[fold != k], outcome[fold != k], with_slope)
+        held_out[fold == k] = expit(a + b * log_odds[fold == k])
+
+    threshold = float(expit(intercept + slope * calibration.log_odds(model.facts["threshold"])))
+    line = (
+        f"A recalibrated copy is in the folder `recalibrated`. Its log odds are {intercept:+.2f} "
+        f"+ {slope:.2f} × the old, from {outcome.sum():,} events. It alerts for the same patients, "
+        f"now from a risk of {threshold:.2%}."
+    ) + ("" if with_slope else " There were too few events to change the slope.")
+    adjusted = with_risk(model, intercept + slope * model.parts["log_odds"], threshold)
+    evidence = model.facts["evidence"] | {
+        "data_sha256": table.sha256,
+        "finding": [
+            findings.headline,
+            f"Its risks were then recalibrated to those {frame.height:,} visits.",
+        ],
+    }
+    facts = {
+        **adjusted.facts,
+        "evidence": evidence,
+        "methods": [*model.facts["methods"], evidence["finding"][1]],
+    }
+    adjusted = replace(adjusted, simulated=model.simulated or table.simulated, facts=facts)
+
+    rows: list[list[Cell | str]] = [
+        [name, percent(risk.mean(), 2), decimal(calibration.observed_over_expected(risk, outcome), 2),
+         decimal(calibration.slope(risk, outcome), 2), decimal(calibration.brier(risk, outcome), 4)]
+        for name, risk in (("As fitted", expit(log_odds)), ("Recalibrated", held_out))
+    ]  # fmt: skip
+    grid = Grid(
+        "recalibration", "Before and after recalibration",
+        ["Model", "Mean risk", "Observed / expected", "Slope", "Brier score"], rows,
+        f"The second row is cross-validated, in {FOLDS} folds. Only later patients can confirm it.",
+    )  # fmt: skip
+    change = {"intercept": intercept, "slope": slope, "threshold": threshold}
+    return adjusted, replace(
+        findings,
+        lines=[*findings.lines, line],
+        results=[*findings.results, Section("Recalibration", [line, grid])],
+        summary={**findings.summary, "recalibration": change},
+        checklist={**findings.checklist, "12f": line, "24": "See Recalibration."},
+    )
+
+
+def _adjustment(log_odds: Floats, outcome: Bools, with_slope: bool) -> tuple[float, float]:
+    design = np.column_stack([np.ones(len(outcome)), log_odds * with_slope])
+    intercept, extra_slope = fit_logistic(design, outcome, offset=log_odds)
+    return float(intercept), float(1 + extra_slope)

@@ -1,0 +1,55 @@
+"""Early warning scores and danger signs, as graphs."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from resus.clinical.early_warning import PRECISION, Chart
+from resus.columns.triage import COLUMNS
+from resus.model import graph
+from resus.model.graph import Node
+from resus.studies.triage.settings import SafeRanges
+
+DECLARED = {column.name: column for column in COLUMNS}
+AVPU = list(DECLARED["avpu"].levels)
+# The usual GCS at each level of responsiveness.
+GCS_AT_AVPU = (15, 14, 12, 8, 3)
+# Failing to find these is itself a sign of collapse.
+DANGEROUS_IF_UNOBTAINABLE = ("sbp_mmhg", "heart_rate", "resp_rate")
+# A converted reading such as 38.05 can fall a rounding error short of its edge.
+SLACK = 1e-9
+
+
+def consciousness() -> Node:
+    """On the GCS scale: the worse of `gcs` and `avpu`, or whichever is known."""
+    gcs, avpu = graph.number("gcs"), graph.lookup(graph.level("avpu", AVPU), GCS_AT_AVPU)
+    return graph.fill(graph.where(avpu < gcs, avpu, gcs), avpu)
+
+
+def early_warning(chart: Chart) -> Node:
+    """Four columns: the lowest and highest total that the known rows allow, how many rows are
+    known, and how many the chart has."""
+    rows = [_points(column, bands) for column, bands in chart.rows.items()]
+    recorded = graph.lookup(graph.level("avpu", AVPU), chart.avpu)
+    points = graph.join([*rows, graph.fill(recorded, _points("gcs", chart.gcs))])
+    most = [*(max(bands.values()) for bands in chart.rows.values()), max(chart.avpu)]
+    parts = [graph.fill(points, 0), graph.fill(points, most), ~graph.is_unknown(points)]
+    return graph.join([*(graph.apply("sum", part) for part in parts), len(most)])
+
+
+def danger_signs(safe: SafeRanges) -> dict[str, Node]:
+    """Each sign in words, and whether the patient has it."""
+    signs = {"not fully alert": consciousness() < 15}
+    for name, (low, high) in safe:
+        column, half = DECLARED[name], PRECISION.get(name, 1) / 2
+        value, label = graph.number(name), column.label.lower()
+        signs[f"{label} under {low:g} {column.unit}"] = value < low - half - SLACK
+        signs[f"{label} over {high:g} {column.unit}"] = value >= high + half - SLACK
+        if name in DANGEROUS_IF_UNOBTAINABLE:
+            signs[f"{label} unobtainable"] = graph.number(column.unobtainable_flag) > 0
+    return signs
+
+
+def _points(column: str, bands: Mapping[float, int]) -> Node:
+    edges = np.array(list(bands)[1:]) - PRECISION.get(column, 1) / 2 - SLACK
+    return graph.lookup(graph.band(graph.number(column), edges), list(bands.values()))
