@@ -15,7 +15,7 @@ MEAN = VALUE.mean().round(8).round(4)
 URINE_ML = VALUE.sum().round(4).clip(0)
 SUMMARY = {
     "gcs": VALUE.min(),
-    "urine_ml": pl.when(URINE_ML <= PLAUSIBLE["urine_ml"][1]).then(URINE_ML),
+    "urine_ml": pl.when(URINE_ML.is_between(*PLAUSIBLE["urine_ml"])).then(URINE_ML),
 }
 SCORES = ("sofa", "sirs")
 MEASURED = tuple(c.name for c in (*tbi.BEDSIDE, *tbi.LABORATORY) if c.name not in SCORES)
