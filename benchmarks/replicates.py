@@ -1,0 +1,67 @@
+"""Replicates of a study against known truth: a results file that resumes, and its summary."""
+
+import json
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+Row = dict[str, Any]
+CLAIMS = ("benefit", "association")
+
+
+def run(
+    results: Path, case: Row, seeds: Iterable[int], replicate: Callable[[int], Row]
+) -> list[Row]:
+    """One row for each seed of `case`. Those not yet in the JSON-lines file are run and added.
+
+    A replicate gives `true_gain`, `best_gain`, `verdict` and `gain` (value, low, high; or None).
+    """
+    results.parent.mkdir(parents=True, exist_ok=True)
+    results.touch()
+    # A line without its newline was cut short by an interruption.
+    whole = results.read_text().rpartition("\n")[0].splitlines()
+    results.write_text("".join(line + "\n" for line in whole))
+    done = {row["seed"]: row for row in map(json.loads, whole) if row["case"] == case}
+    rows = []
+    for seed in seeds:
+        if seed not in done:
+            done[seed] = {"case": case, "seed": seed, **replicate(seed)}
+            with results.open("a") as file:
+                file.write(json.dumps(done[seed]) + "\n")
+        rows.append(done[seed])
+    return rows
+
+
+def summarise(rows: list[Row]) -> dict[str, str]:
+    """Each figure with its Monte Carlo standard error. Gains are in percentage points."""
+    estimated = [row for row in rows if row["gain"] is not None]
+    shares = [row["true_gain"] / row["best_gain"] for row in rows if row["best_gain"] > 1e-6]
+    covered = [r["gain"]["low"] <= r["true_gain"] <= r["gain"]["high"] for r in estimated]
+    return {
+        "Registries": str(len(rows)),
+        "True gain": _mean([row["true_gain"] for row in rows], 2),
+        "Share of best, %": _mean(shares, 0),
+        "Bias": _mean([row["gain"]["value"] - row["true_gain"] for row in estimated], 2),
+        "Width": _mean([row["gain"]["high"] - row["gain"]["low"] for row in estimated], 2),
+        "Coverage, %": _mean(covered, 0),
+        "Claims, %": _mean([row["verdict"] in CLAIMS for row in rows], 0),
+        "Harm": str(sum(row["verdict"] == "harm" for row in rows)),
+        "Not estimable": str(len(rows) - len(estimated)),
+    }
+
+
+def table(cases: Mapping[str, list[Row]]) -> str:
+    """In Markdown, with a line for each case."""
+    summaries = {name: summarise(rows) for name, rows in cases.items()}
+    headers = ["World", *next(iter(summaries.values()))]
+    lines = [headers, ["---"] * len(headers), *([n, *s.values()] for n, s in summaries.items())]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def _mean(proportions: list[Any], digits: int) -> str:
+    if len(proportions) < 2:
+        return f"{100 * proportions[0]:z.{digits}f}" if proportions else ""
+    values = 100 * np.array(proportions, dtype=float)
+    return f"{values.mean():z.{digits}f} ± {values.std(ddof=1) / np.sqrt(len(values)):.{digits}f}"
