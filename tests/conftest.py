@@ -1,9 +1,13 @@
 import os
 import shutil
+from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
+
+import resus
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -22,6 +26,30 @@ def open_data():
     if not folder or not Path(folder).is_dir():
         unavailable("needs the open data: set RESUS_DATA to its folder")
     return Path(folder).resolve()
+
+
+SMALL = {
+    "triage": (6000, "resamples = 200"),
+    "ohca": (20_000, "seeds = 2\nsteps = 300\nfqe_steps = 300\ntrees = 10"),
+    "tbi": (600, ""),
+}
+
+
+@pytest.fixture(scope="session")
+def runs(tmp_path_factory):
+    """`runs(study, method)` is a small simulated fit, made once: its path, data and summary."""
+
+    @cache
+    def fitted(study, method):
+        folder = tmp_path_factory.mktemp(f"{study}-{method}")
+        patients, training = SMALL[study]
+        data, config = folder / "registry.csv", folder / "study.toml"
+        resus.simulate(study, data, patients=patients)
+        config.write_text(f"[training]\n{training}\n")
+        run = resus.fit(study, data, folder / "run", method=method, config=config)
+        return SimpleNamespace(path=run.path, data=data, summary=run.summary)
+
+    return lambda study, method="recommended": fitted(study, method)
 
 
 @pytest.fixture(scope="session")
