@@ -34,9 +34,10 @@ def files(path: Path, suffix: str) -> Iterator[tuple[str, IO[bytes]]]:
 @contextmanager
 def intact(path: Path, *also: type[Exception]) -> Iterator[None]:
     """Name `path` if reading it inside this block shows it to be cut short or corrupt."""
+    damage = DAMAGE + also
     try:
         yield
-    except (*DAMAGE, *also) as error:
+    except damage as error:
         raise InputError(
             f"{path} is cut short or damaged: {error}. Download or copy it again."
         ) from error

@@ -16,6 +16,8 @@ from resus import progress
 from resus.errors import InputError
 from resus.sources import archives
 
+DAMAGE: tuple[Any, ...] = (isal_zlib.error, pa.ArrowInvalid)
+BLOCK_BYTES = 1 << 20
 BATCH_ROWS = 500_000
 # MIMIC-III's headers, as MIMIC-IV spells them.
 RENAMED = {"icustay_id": "stay_id", "icd9_code": "icd_code", "iserror": "error"}
@@ -106,9 +108,9 @@ class Database:
     @contextmanager
     def _open(self, table: str) -> Iterator[tuple[IO[bytes], Any]]:
         path = self._path(table)
-        with archives.intact(path, isal_zlib.error, pa.ArrowInvalid), path.open("rb") as file:
+        with archives.intact(path, *DAMAGE), path.open("rb") as file:
             packed = path.suffix.lower() == ".gz"
-            with igzip.IGzipFile(fileobj=file) if packed else file as content:
+            with igzip.open(file) if packed else file as content:  # type: ignore[no-untyped-call]
                 yield file, content
 
 
@@ -131,7 +133,7 @@ def _reader(path: Path, content: Any, columns: Collection[str]) -> Any:
         return pa.RecordBatchReader.from_batches(pa.schema(types), [])
     return pyarrow.csv.open_csv(
         content,
-        pyarrow.csv.ReadOptions(column_names=names),
+        pyarrow.csv.ReadOptions(column_names=names, block_size=BLOCK_BYTES),
         pyarrow.csv.ParseOptions(newlines_in_values=True),
         pyarrow.csv.ConvertOptions(include_columns=list(types), column_types=types),
     )

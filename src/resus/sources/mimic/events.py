@@ -93,8 +93,8 @@ def _rates(database: Database, stays: pl.DataFrame, table: str) -> Iterator[pl.D
     )
     unit, weight_kg = pl.col("rateuom"), pl.col("patientweight")
     # With a weight of 1, "mg" is a slip for "mcg".
-    scale = pl.when((unit == "mg/kg/min") & (weight_kg != 1)).then(1000)
-    scale = scale.when(unit == "mcg/min").then(1 / weight_kg).otherwise(1)
+    in_mg = (unit == "mg/kg/min") & (weight_kg != 1)
+    scale = pl.when(in_mg).then(1000).when(unit == "mcg/min").then(1 / weight_kg).otherwise(1)
     for rows in database.batches(table, [*columns, "statusdescription"], list(items.INFUSION)):
         given = rows.filter(pl.col("statusdescription") != "Rewritten")
         hourly = given.with_columns(charttime=hours).explode("charttime")

@@ -34,7 +34,8 @@ def read(path: Path, study: str) -> pl.DataFrame:
             "or a folder."
         )
     table = pl.concat(parts)
-    log.info(" ".join([f"{table.height:,} reports read and kept.", *mapping.notes(table)]))
+    for note in (f"Reports read and kept: {table.height:,}.", *mapping.notes(table)):
+        log.info(note)
     if repeats := table.height - table.select("site", "patient_id").n_unique():
         log.warning(
             f"{repeats:,} reports repeat an earlier one's agency and number (eRecord.01). All were "

@@ -22,15 +22,15 @@ SCHEMA = pl.Schema(
         **patient.SCHEMA,
         **dict.fromkeys(
             ("cardiac_arrest", "resuscitation_attempted", *HISTORY, "daytime", "cardiac_cause",
-             "public_place"), pl.Boolean),
-        **dict.fromkeys(("witness", "bystander_cpr"), pl.String),
+             "public_place"), pl.Boolean()),
+        **dict.fromkeys(("witness", "bystander_cpr"), pl.String()),
         **dict.fromkeys(
             ("bystander_cpr_given", "bystander_aed", "shockable", "advanced_team",
-             "mechanical_cpr"), pl.Boolean),
-        **dict.fromkeys(("response_min", "scene_min", "rosc_min", "transport_min"), pl.Float64),
+             "mechanical_cpr"), pl.Boolean()),
+        **dict.fromkeys(("response_min", "scene_min", "rosc_min", "transport_min"), pl.Float64()),
         **dict.fromkeys(
             ("rosc_on_scene", "shock_given", "terminated", "medical_cause", "dnr",
-             "arrest_in_transport", "survived"), pl.Boolean),
+             "arrest_in_transport", "survived"), pl.Boolean()),
     }
 )  # fmt: skip
 
@@ -45,20 +45,20 @@ def row(report: Part) -> patient.Row:
 def notes(table: pl.DataFrame) -> list[str]:
     arrests = table.filter("cardiac_arrest")
     treated = arrests.filter(pl.col("resuscitation_attempted").ne_missing(False))
-    lines = [f"{arrests.height:,} are cardiac arrests, and `fit` leaves out the others."]
+    lines = [f"Cardiac arrests: {arrests.height:,}. `fit` leaves out the other reports."]
     gaps = {
-        "had a ROSC before hospital at an unknown time": pl.col("rosc_on_scene")
+        "with a ROSC before hospital at an unknown time": pl.col("rosc_on_scene")
         & pl.col("rosc_min").is_null(),
-        "have no time on scene": pl.col("scene_min").is_null()
+        "with no time on scene": pl.col("scene_min").is_null()
         & pl.col("arrest_in_transport").ne_missing(True),
-        "have no known outcome": pl.col("survived").is_null(),
+        "with no known outcome": pl.col("survived").is_null(),
     }
     found = [f"{n:,} {gap}" for gap, rule in gaps.items() if (n := treated.filter(rule).height)]
     if found:
         lines.append(
-            f"Of {treated.height:,} resuscitations, {', '.join(found)}. `fit` leaves these out, "
-            "and they are not like the rest: survivors are the ones whose outcome needs a "
-            "hospital's file, and national files lack eArrest.15, the time of ROSC or termination."
+            f"Resuscitations: {treated.height:,} ({'; '.join(found)}). `fit` leaves out those "
+            "with such a gap, which biases it if they are many: only a hospital can confirm "
+            "survival, and national files lack eArrest.15, the time of ROSC or termination."
         )
     lines.append("NEMSIS has no time of first ROSC. `rosc_min` is when CPR was stopped for ROSC.")
     return lines

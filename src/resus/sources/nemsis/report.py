@@ -83,8 +83,8 @@ def reports(name: str, content: IO[bytes], unreadable: set[str]) -> Iterator[Par
                 )
             yield Part(element, unreadable)
             element.clear()
-            while element.getprevious() is not None:
-                del element.getparent()[0]
+            if (header := element.getparent()) is not None:
+                del header[: header.index(element)]
     except etree.XMLSyntaxError as error:
         raise InputError(
             f"{name} is not whole, well-formed XML: {error.msg}. Export it again, or remove it."

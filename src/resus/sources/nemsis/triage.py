@@ -17,15 +17,15 @@ VITALS = {
 SCHEMA = pl.Schema(
     {
         **patient.SCHEMA,
-        "complaint": pl.String,
-        "onset_min": pl.Float64,
-        "trauma": pl.Boolean,
-        **dict.fromkeys(VITALS, pl.Float64),
-        "on_oxygen": pl.Boolean,
-        "avpu": pl.String,
-        "gcs": pl.Float64,
-        "dead_on_arrival": pl.Boolean,
-        "critical_care": pl.Boolean,
+        "complaint": pl.String(),
+        "onset_min": pl.Float64(),
+        "trauma": pl.Boolean(),
+        **dict.fromkeys(VITALS, pl.Float64()),
+        "on_oxygen": pl.Boolean(),
+        "avpu": pl.String(),
+        "gcs": pl.Float64(),
+        "dead_on_arrival": pl.Boolean(),
+        "critical_care": pl.Boolean(),
     }
 )
 
@@ -49,9 +49,9 @@ def row(report: Part) -> patient.Row:
 
 def notes(table: pl.DataFrame) -> list[str]:
     return [
-        f"{table['age'].null_count():,} have no age, as when no patient was found. NEMSIS has no "
-        "code for critical care: to fit or validate, join `critical_care` from a hospital's file "
-        "on `patient_id`."
+        f"With no age, as when no patient was found: {table['age'].null_count():,}.",
+        "NEMSIS has no code for critical care. To fit or validate, join `critical_care` from a "
+        "hospital's file on `patient_id`.",
     ]
 
 

@@ -1,0 +1,214 @@
+"""Cases that the official reports do not cover."""
+
+import shutil
+from datetime import date
+
+import pytest
+
+import resus
+from resus import InputError
+from resus.columns import ohca, triage
+from resus.studies.ohca.cohort import cohort
+from resus.tables.load import load
+from resus.tables.settings import Settings
+
+
+def at(minute):
+    """From 23:50, so that most intervals cross midnight."""
+    day, rest = divmod(23 * 60 + 50 + minute, 24 * 60)
+    return f"2024-05-0{1 + day}T{rest // 60:02}:{rest % 60:02}:00-05:00"
+
+
+def elements(**given):
+    """`eTimes_07=x` is <eTimes.07>x</eTimes.07>. A list repeats the element, and None is nil."""
+    xml = ""
+    for key, texts in given.items():
+        name = key.replace("_", ".")
+        for text in texts if isinstance(texts, list) else [texts]:
+            xml += f'<{name} NV="7701003"/>' if text is None else f"<{name}>{text}</{name}>"
+    return xml
+
+
+def dataset(*reports, prolog=""):
+    body = "".join(f"<PatientCareReport>{report}</PatientCareReport>" for report in reports)
+    return f'{prolog}<EMSDataSet xmlns="http://www.nemsis.org"><Header>{body}</Header></EMSDataSet>'
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(study, *reports):
+        (tmp_path / "export.xml").write_text(dataset(*reports))
+        return resus.import_("nemsis", tmp_path / "export.xml", study)
+
+    return read
+
+
+ARREST = {
+    "ePatient_15": 60, "ePatient_16": 2516009, "eArrest_01": 3001003, "eArrest_03": 3003005,
+    "eArrest_11": 3011011, "eArrest_12": 3012001, "eTimes_07": at(0), "eTimes_09": at(20),
+    "eDisposition_30": 4230001, "eOutcome_02": "20",
+}  # fmt: skip
+ROSC = {"eArrest_12": 3012005, "eArrest_16": 3016011}
+DIED = {"eArrest_16": 3016003, "eArrest_18": 3018003, "eDisposition_30": 4230013}
+WITNESSED = {"eArrest_01": 3001005}
+# What differs from ARREST; scene_min, rosc_min, rosc_on_scene, terminated; whether `fit` takes it.
+COURSES = {
+    "no ROSC": ({}, (20, None, False, False), True),
+    "ROSC on scene": (ROSC | {"eArrest_15": at(12)}, (20, 12, True, False), True),
+    "ROSC on another clock": (
+        ROSC | {"eArrest_15": "2024-05-02T05:02:00+00:00"}, (20, 12, True, False), True),
+    "ROSC on leaving": (ROSC | {"eArrest_15": at(20)}, (20, 20, True, False), True),
+    "ROSC en route": (ROSC | {"eArrest_15": at(21)}, (20, None, False, False), True),
+    "ROSC in hospital": (
+        {"eArrest_12": 3012007, "eArrest_18": 3018009}, (20, None, False, False), True),
+    "ROSC untimed": (ROSC, (20, None, True, False), False),
+    "a pulse on arrival": ({"eArrest_12": 3012003}, (20, None, True, False), False),
+    "ROSC denied and reported": ({"eArrest_18": 3018007}, (20, None, True, False), False),
+    "ROSC not recorded": ({"eArrest_12": None}, (None, None, None, False), False),
+    "terminated": (DIED | {"eArrest_15": at(15)}, (15, None, False, True), True),
+    "terminated untimed": (DIED, (None, None, False, True), False),
+    "ROSC, then terminated": (
+        DIED | {"eArrest_12": 3012005, "eArrest_15": at(15)}, (15, None, True, True), False),
+    "died en route": (
+        DIED | {"eDisposition_30": 4230001, "eArrest_15": at(25)}, (20, None, False, False), True),
+    "carried dead, v3.4": (
+        {"eDisposition_30": [], "eDisposition_12": 4212017, "eArrest_15": at(9)},
+        (9, None, False, True), True),
+    "handed over": ({"eDisposition_30": 4230005}, (None, None, False, None), False),
+    "not attempted": (
+        DIED | {"eArrest_03": 3003007, "eArrest_15": at(1)}, (None, None, False, True), False),
+    "arrested before the crew": (WITNESSED | {"eArrest_14": at(6)}, (14, None, False, False), True),
+    "the same, untimed": (WITNESSED, (None, None, False, False), False),
+    "arrested en route": (WITNESSED | {"eArrest_14": at(22)}, (None, None, None, None), False),
+    "no arrest": ({"eArrest_01": 3001001}, (None, None, None, None), False),
+}  # fmt: skip
+
+
+def test_courses_and_which_of_them_a_fit_takes(read):
+    reports = [elements(eRecord_01=name, **ARREST | case[0]) for name, case in COURSES.items()]
+    table = read("ohca", *reports)
+    found = table.select("scene_min", "rosc_min", "rosc_on_scene", "terminated").rows()
+    assert dict(zip(COURSES, found, strict=True)) == {n: case[1] for n, case in COURSES.items()}
+    taken = cohort(load(table, ohca.COLUMNS, Settings())).included["patient_id"].to_list()
+    assert taken == [name for name, case in COURSES.items() if case[2]]
+
+
+def test_nothing_recorded_is_never_a_no(read):
+    nil = {f"eArrest_{number:02}": None for number in range(2, 23)}
+    row = read("ohca", elements(eArrest_01=3001003, eHistory_08=None, **nil)).row(0, named=True)
+    known = {name: value for name, value in row.items() if value is not None}
+    assert known == {"cardiac_arrest": True, "arrest_in_transport": False}
+    assert set(read("triage", elements(eSituation_02=9922003)).row(0)) == {None}
+
+
+@pytest.mark.parametrize(
+    ("given", "name", "expected"),
+    [
+        ({"eArrest_20": 3020003, "eDispatch_02": 2302003}, "bystander_cpr", "dispatcher"),
+        (
+            {"eArrest_06": [3006003, 3006007], "eDispatch_02": 2302001},
+            "bystander_cpr",
+            "unassisted",
+        ),
+        ({"eArrest_20": 3020009, "eDispatch_02": 2302003}, "bystander_cpr", "none"),
+        ({"eArrest_05": 9923003}, "bystander_cpr", None),
+        ({"eArrest_07": 3007005, "eArrest_21": 3021011}, "bystander_aed", False),
+        ({"eArrest_07": 3007005}, "bystander_aed", None),
+        ({"eArrest_07": 3007005}, "shock_given", True),
+        ({"eArrest_16": 3016001}, "dnr", True),
+        ({"eHistory_05": 3105011}, "dnr", None),
+        ({"eHistory_08": ["I10", "E11.9"]}, "diabetes", True),
+        ({"eHistory_08": ["I10", "I63.9"]}, "heart_disease", False),
+        ({"eScene_09": "Y92.12"}, "public_place", False),
+        ({"eScene_09": "Y92.410"}, "public_place", True),
+        ({"eTimes_01": "2024-05-01T17:59:59-10:00"}, "daytime", True),
+        ({"eTimes_01": at(0)}, "date", date(2024, 5, 1)),
+        ({"eOutcome_01": "09", "eOutcome_02": None}, "survived", None),
+        ({"eOutcome_02": "02"}, "survived", None),
+        ({"eOutcome_02": None, "eArrest_18": 3018001}, "survived", False),
+        ({"eOutcome_02": "01", "eArrest_18": 3018003}, "survived", None),
+        ({"ePatient_15": 18, "ePatient_16": 2516007}, "age", 1.5),
+        ({"ePatient_16": None}, "age", None),
+        ({"ePatient_15": None, "ePatient_17": "2006-05-02", "eTimes_03": at(0)}, "age", 17),
+    ],
+)
+def test_single_columns(read, given, name, expected):
+    assert read("ohca", elements(**ARREST | given))[name].item() == expected
+
+
+def test_the_first_vital_signs_go_by_the_clock(read, told):
+    sets = [
+        elements(eVitals_06=99, eVitals_24=36.5),
+        elements(eVitals_01=at(15), eVitals_06=120, eVitals_07=80, eVitals_10=70, eVitals_23=15),
+        elements(eVitals_01=at(5), eVitals_06=0, eVitals_07="P", eVitals_10="fast", eVitals_12=90)
+        + elements(eVitals_19=1, eVitals_20=2, eVitals_21=4),
+    ]
+    complaints = [
+        elements(eSituation_03=2803005, eSituation_04="Nausea"),
+        elements(eSituation_03=2803001, eSituation_04="Chest <!-- x -->pain &amp; sweats")
+        + elements(eSituation_05=2, eSituation_06=2806005),
+    ]
+    refused = (
+        elements(eMedications_01=at(1)) + '<eMedications.03 PN="8801019">7806</eMedications.03>'
+    )
+    doses = [refused, elements(eMedications_01=at(6), eMedications_03=7806)]
+    report = elements(
+        eVitals_VitalGroup=sets,
+        eSituation_PatientComplaintGroup=complaints,
+        eMedications_MedicationGroup=doses,
+    )
+    table = read("triage", report)
+    names = ("sbp_mmhg", "dbp_mmhg", "heart_rate", "temp_c", "gcs", "on_oxygen", "onset_min")
+    assert table.select(names).row(0) == (0, 80, 70, 36.5, 7, None, 120)
+    assert table["complaint"].item() == "Chest pain & sweats"
+    assert "taken as unknown: eVitals.10." in told()
+
+
+def test_files_folders_zips_and_encodings(tmp_path, told):
+    folder = tmp_path / "export"
+    (folder / "may").mkdir(parents=True)
+    (folder / "a.XML").write_text(dataset(elements(eRecord_01="é"), ""), encoding="utf-16")
+    (folder / "may/b.xml").write_text(dataset(elements(eRecord_01="é")), encoding="utf-8-sig")
+    (folder / "agency.xml").write_text('<DEMDataSet xmlns="http://www.nemsis.org"/>')
+    (folder / "._a.xml").write_bytes(b"\0\5")
+    archive = shutil.make_archive(tmp_path / "zips/export", "zip", folder)
+    for path in (folder, archive, tmp_path / "zips"):
+        assert resus.import_("nemsis", path, "triage")["patient_id"].to_list() == ["é", None, "é"]
+    assert "1 files hold no patient care report" in told()
+    assert "1 reports repeat" in told()
+    with pytest.raises(InputError, match="holds no patient care report"):
+        resus.import_("nemsis", folder / "agency.xml", "triage")
+
+
+def test_broken_files_and_entities_are_all_named_and_nothing_is_expanded(tmp_path):
+    (tmp_path / "private.txt").write_text("private words")
+    report = elements(eRecord_01="&e;")
+    nested = "".join(
+        f'<!ENTITY {"e" * n} "{("&" + "e" * (n + 1) + ";") * 9}">' for n in range(1, 12)
+    )
+    files = {
+        "cut.xml": dataset("", "")[:-30],
+        "empty.xml": "",
+        "external.xml": dataset(report, prolog='<!DOCTYPE x [<!ENTITY e SYSTEM "private.txt">]>'),
+        "inner.xml": dataset(report, prolog='<!DOCTYPE x [<!ENTITY e "private words">]>'),
+        "nested.xml": dataset(report, prolog=f'<!DOCTYPE x [{nested}<!ENTITY {"e" * 12} "x">]>'),
+    }
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    with pytest.raises(InputError) as caught:
+        resus.import_("nemsis", tmp_path, "ohca")
+    assert [p.split()[0] for p in caught.value.problems] == [str(tmp_path / n) for n in files]
+    assert "private words" not in str(caught.value)
+
+
+def test_a_hospitals_outcomes_join_on_the_report_number(read, tmp_path):
+    table = read(
+        "triage", *(elements(eRecord_01=number, **ARREST) for number in ("A1", "A2", "A3"))
+    )
+    (tmp_path / "hospital.csv").write_text("report_number,icu\nA2,yes\nA1,no\n")
+    settings = Settings(
+        join={"file": str(tmp_path / "hospital.csv"), "on": "patient_id", "key": "report_number"},
+        columns={"critical_care": {"source": "icu"}},
+    )
+    loaded = load(table, triage.COLUMNS, settings)
+    assert loaded.frame["critical_care"].to_list() == [False, True, None]
