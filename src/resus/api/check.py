@@ -41,6 +41,11 @@ class Check:
     # Each suspect predictor, with the reason.
     leaks: Mapping[str, str] = field(default_factory=dict)
 
+    @property
+    def ok(self) -> bool:
+        """Whether a fit would run."""
+        return not self.problems
+
     def __str__(self) -> str:
         excluded = [f"{rows:>9,}  {reason}" for reason, rows in self.flow.items() if rows]
         included = f"{self.rows - sum(self.flow.values()):>9,}  included"
@@ -84,7 +89,7 @@ def check(
     config: str | os.PathLike[str] | None = None,
     method: str | None = None,
 ) -> Check:
-    """If a fit would be refused, this raises `InputError`, with all that it found as the text."""
+    """It raises `InputError` only where the file or the settings cannot be read at all."""
     chosen = studies.named(study)
     with progress.stage("Reading"):
         settings = resolve(study, config, method=method)
@@ -95,8 +100,6 @@ def check(
             found = _with_cohort(found, chosen, table)
         except InputError as error:
             found = replace(found, problems=(*problems, *error.problems))
-    if found.problems:
-        raise InputError(str(found))
     return found
 
 

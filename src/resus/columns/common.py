@@ -19,7 +19,7 @@ WHEN_AND_WHERE = (
 )  # fmt: skip
 
 AGE = Column(
-    "age", "Age", "number", required=True, unit="years", range=(0, 120), typical=(0, 100),
+    "age", "Age", "number", required=True, unit="years", range=(0, 120), typical=(1, 100),
     synonyms=("age_years", "patient_age", "ageyrs"),
 )  # fmt: skip
 SEX = Column(

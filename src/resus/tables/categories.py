@@ -39,7 +39,9 @@ def parse_levels(cells: Cells, reading: Reading) -> Parsed:
         word = words.key(cell or "")
         if word in reading.labels and word not in coded and word not in reading.missing:
             word = words.key(reading.labels[word])
-        level = None if word in reading.missing else meanings.get(word)
+        level = (
+            None if word in reading.missing else meanings.get(word, meanings.get(word.rstrip(".")))
+        )
         if level is None and word not in reading.missing and not words.is_unknown(word):
             level = reading.how.otherwise
             if level is None:
@@ -62,6 +64,8 @@ def parse_text(cells: Cells, reading: Reading) -> Parsed:
 
 def parse_identifiers(cells: Cells, reading: Reading) -> Parsed:
     values = identifiers(cells.distinct)
+    if reading.labels:
+        values = values.replace(reading.labels)
     if not (reading.column.required and values.has_nulls()):
         return Parsed(values)
     return Parsed(values, dict.fromkeys(values.is_null().arg_true().to_list(), "empty"))

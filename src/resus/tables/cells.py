@@ -1,5 +1,6 @@
 """A column's distinct cells, so that each is parsed once however long the file is."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
@@ -43,12 +44,14 @@ class Reading:
     section: str
     scoring: bool = False
     semicolons: bool = False
+    # Those of a SAS, Stata or SPSS file. They may be patients' own words, so are never saved.
+    file_labels: Mapping[str, str] = field(default_factory=dict)
 
     @cached_property
     def labels(self) -> dict[str, str]:
         """The words for each code's key."""
         given = self.how.labels if isinstance(self.how.labels, dict) else {}
-        return _by_key(tuple(given.items()))
+        return {**self.file_labels, **_by_key(tuple(given.items()))}
 
     @cached_property
     def missing(self) -> frozenset[str]:
@@ -100,6 +103,8 @@ def of(series: pl.Series, place: str) -> Cells:
 def identifiers(text: pl.Series) -> pl.Series:
     """Kept as they are: "007" is not "7", and no code means unknown."""
     text = text.str.strip_chars()
+    if text.str.ends_with(".0").any():
+        text = text.str.replace(r"^(\d+)\.0$", "${1}")
     unknown = text.is_in(["", "NA", "N/A", "NaN", "nan", "NULL", "null", "#N/A", "None", ".", "-"])
     return text.set(unknown, None) if unknown.any() else text
 

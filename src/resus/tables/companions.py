@@ -40,24 +40,43 @@ def code_list(path: Path, encoding: str) -> dict[str, str]:
 
 
 def joined(sheet: Sheet, path: Path, join: JoinSettings, wanted: Wanted) -> Sheet:
-    """The sheet with the other file's columns beside its own. It keeps its rows, and no more."""
+    """The sheet with the other file's columns beside its own. It keeps its rows, and no more.
+
+    A column that both files have keeps the sheet's cells, and the other file fills its gaps.
+    """
     key = join.key or join.on
     read = {*(wanted.read or ()), words.header_key(key)}
     settings = FileSettings(encoding=join.encoding, sheet=join.sheet)
     other = formats.read(formats.as_source(path), settings, Wanted(read, {*wanted.known, *read}))
+    brought, counts = _matched(sheet, other, join)
+    headers, every, labels = list(sheet.headers), dict(sheet.cells), dict(sheet.labels)
+    note = f"Joined {other.name} (SHA-256 {formats.sha256(path)[:12]}) on {join.on}. {counts}"
+    for theirs, column in brought.items():
+        if (ours := sheet.find(other.headers[theirs])) is None:
+            every[len(headers)], labels[len(headers)] = column, other.labels.get(theirs, {})
+            headers.append(other.headers[theirs])
+        else:
+            own = cells.identifiers(_text(sheet.cells[ours], sheet.name))
+            every[ours] = own.fill_null(column.replace(dict(other.labels.get(theirs, {}))))
+            note += f" Both have {headers[ours]}, so it fills only the gaps in that column."
+    return replace(sheet, headers=headers, cells=every, labels=labels, notes=(*sheet.notes, note))
+
+
+def _matched(sheet: Sheet, other: Sheet, join: JoinSettings) -> tuple[dict[int, pl.Series], str]:
+    """The other file's columns in the sheet's order, and a count of what did not match."""
+    key = join.key or join.on
     ours, theirs = _comparable(_keys(sheet, join.on, "on"), _keys(other, key, "key"))
-    extra = [
-        i for i in other.cells if sheet.find(other.headers[i]) is None and i != other.find(key)
-    ]
+    extra = {
+        str(position): _text(column, other.name)
+        for position, column in other.cells.items()
+        if position not in (other.find(key), other.find(join.on))
+    }
     if not extra:
         raise InputError(
-            f"study.toml, [join]: {other.name} has no column of the study that {sheet.name} lacks. "
-            "Name its headers as sources under [columns], or remove [join]."
+            f"study.toml, [join]: {other.name} has no column of the study. Name its headers as "
+            "sources under [columns], or remove [join]."
         )
-    right = pl.DataFrame(
-        {"key": theirs, **{str(i): _text(other.cells[i], other.name) for i in extra}}
-    )
-    right = right.drop_nulls("key").unique(maintain_order=True)
+    right = pl.DataFrame({"key": theirs, **extra}).drop_nulls("key").unique(maintain_order=True)
     if (repeated := right.filter(pl.col("key").is_duplicated())["key"]).len():
         rows = other.rows.filter(theirs.is_in(repeated.implode())).cast(pl.String)
         raise InputError(
@@ -73,25 +92,16 @@ def joined(sheet: Sheet, path: Path, join: JoinSettings, wanted: Wanted) -> Shee
             f"No {join.on} in {sheet.name} is a {key} in {other.name}. Check on and key under "
             "[join] in study.toml, and that both files write the key alike."
         )
+    brought = {int(position): both[position] for position in extra}
     for header, cell in join.unmatched.items():
         if (position := other.find(header)) is None:
-            raise InputError(
-                f'study.toml, [join] unmatched: {other.name} has no column "{header}".'
-            )
-        if position in extra:
-            both = both.with_columns(both[str(position)].set(unmatched, str(cell)))
+            raise InputError(f'study.toml, [join] unmatched: {other.name} has no "{header}".')
+        if position in brought:
+            brought[position] = brought[position].set(unmatched, str(cell))
     unused = right.height - both.filter(~unmatched)["key"].n_unique()
-    note = (
-        f"Joined {other.name} (SHA-256 {formats.sha256(path)[:12]}) on {join.on}. Rows with no "
-        f"match in it: {int(unmatched.sum()):,}. Its keys with no match in the data: {unused:,}."
-    )
-    moved = dict(enumerate(extra, len(sheet.headers)))
-    return replace(
-        sheet,
-        headers=[*sheet.headers, *(other.headers[i] for i in extra)],
-        cells=sheet.cells | {new: both[str(old)] for new, old in moved.items()},
-        labels={**sheet.labels, **{new: other.labels.get(old, {}) for new, old in moved.items()}},
-        notes=(*sheet.notes, note),
+    return brought, (
+        f"Rows with no match in it: {int(unmatched.sum()):,}. "
+        f"Its keys with no match in the data: {unused:,}."
     )
 
 

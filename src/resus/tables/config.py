@@ -16,11 +16,9 @@ MAX_BYTES = 20_000_000
 def read(path: str | os.PathLike[str]) -> Settings:
     path = Path(path)
     try:
-        with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
-        if len(content) > MAX_BYTES:
+        if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path} is too large to be settings. Give --config a study.toml.")
-        values = tomllib.loads(content.decode("utf-8-sig"))
+        values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise InputError(
             f"Could not read {path}: {error.strerror}. `resus init` drafts such a file."

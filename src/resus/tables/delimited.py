@@ -57,10 +57,10 @@ def _layout(path: Path, settings: FileSettings, wanted: Wanted) -> _Layout:
     with pa.input_stream(path) as stream:
         start = stream.read(_BLOCK_BYTES)
     text = codecs.getincrementaldecoder(settings.encoding)().decode(start).removeprefix("\ufeff")
-    if "\0" in text[:1000]:
+    if "\0" in text[:8]:
         raise UnicodeError
     if not text.strip(_NOT_A_ROW):
-        raise InputError(f"{path.name} is empty. Export a header, and then a row for each record.")
+        raise sheet.empty(path)
     most = (settings.header_row or 0) + 2 * sheet.MAX_TITLE_ROWS
     lines = list(islice(io.StringIO(text, newline=""), most))
     cut = re.compile(f"[{re.escape(settings.separator or SEPARATORS)}]")
@@ -98,15 +98,16 @@ def _read(path: Path, encoding: str, layout: _Layout, wanted: Wanted) -> Sheet:
     pieces: dict[int, list[pl.Series]] = {i: [] for i in wanted.among(layout.headers)}
     kept: list[pl.Series] = []
     odd = _OddRows(path.name, layout)
-    rows = 0
+    rows = size = 0
     for batch in _batches(path, encoding, layout, odd):
         frame = pl.DataFrame(batch)
         _check_cells(batch, frame, layout, path.name, rows + layout.header_row + 1)
-        kept.append(sheet.are_patients(frame, layout.headers))
+        kept.append(sheet.are_patients(frame, layout.headers, from_top=not rows))
         for position, earlier in pieces.items():
             cells = frame.to_series(position).filter(kept[-1])
             earlier.append(cells.cast(earlier[0].dtype if earlier else _compact_type(cells)))
-        rows += frame.height
+        rows, size = rows + frame.height, size + batch.get_total_buffer_size()
+        sheet.check_size(path.name, size)
         sheet.check_shape(path.name, rows, 0)
         if rows >= (wanted.most_rows or np.inf):
             break

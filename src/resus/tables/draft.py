@@ -62,7 +62,9 @@ def draft(
         # Digits and English headers are the same in every encoding, and are enough for a draft.
         sheet, is_decoded = formats.read(source, FileSettings(encoding="latin-1"), wanted), False
     matches = guess.match(columns, sheet.headers)
-    entries, standard, guessed = [], [], []
+    entries = []
+    standard: list[str] = []
+    guessed: list[str] = []
     to_fill = [] if is_decoded else ["encoding"]
     for column in columns:
         if (match := matches.get(column.name)) is None:
@@ -143,11 +145,11 @@ def _questions(
 ) -> list[Question]:
     position = sheet.find(match.header)
     assert position is not None
-    how = ColumnSettings(unit=match.unit, labels=dict(sheet.labels.get(position, {})))
+    how, labels = ColumnSettings(unit=match.unit), sheet.labels.get(position, {})
     place, section = words.shown(match.header), f"[columns.{column.name}]"
-    reading = Reading(column, how, file, place, section, semicolons=sheet.semicolons)
+    reading = Reading(column, how, file, place, section, False, sheet.semicolons, labels)
     found = cells.of(sheet.cells[position], place)
-    if column.kind == "text" and column.role == "predictor" and not how.labels:
+    if column.kind == "text" and column.role == "predictor" and not labels:
         return _about_text(found, reading, match.header, source)
     return guess.questions(found, reading)
 

@@ -15,15 +15,13 @@ NO_START = "the time that it is counted from is unknown"
 def parse(start: Cells, end: Cells, reading: Reading) -> Parsed:
     """A value for each row."""
     column = reading.column
-    first, last = (
-        Moments(*(part[found.index] for part in moments))
-        for found, moments in zip((start, end), times.parse([start, end], reading), strict=True)
-    )
     is_age = column.unit == "years"
     if is_age and start.distinct.str.contains(r"^\s*\d\d?\D+\w+\D+\d\d\s*$").any():
         raise reading.error(
             "a year of birth with two digits could be in either century.", "Export four digits."
         )
+    first, last = times.parse([start, end], reading)
+    first, last = first.by_row(start), last.by_row(end)
     if is_age:
         values = _completed_years(first.day, last.day)
     else:
@@ -81,4 +79,4 @@ def _completed_years(born: Floats, seen: Floats) -> Floats:
     first, last = (
         times.as_dates(day).dt.to_string("%Y%m%d").cast(pl.Float64) for day in (born, seen)
     )
-    return np.floor((last - first).to_numpy() / 10_000)
+    return ((last - first) / 10_000).floor().to_numpy().copy()

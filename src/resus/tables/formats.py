@@ -2,6 +2,7 @@
 
 import hashlib
 import zipfile
+import zlib
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ import polars as pl
 
 from resus.errors import InputError
 from resus.tables import sheet, words
-from resus.tables.settings import FileSettings, unknown_name
+from resus.tables.settings import FileSettings
 from resus.tables.sheet import Sheet, Wanted
 
 TEXT = (".csv", ".tsv", ".txt", ".tab", ".psv", ".dat", ".gz")
@@ -69,8 +70,8 @@ def as_source(data: Any) -> Path | pl.DataFrame:
     if not path.is_file():
         raise InputError(f"{path} is not a file. Give one table, or use `resus import`.")
     if not size:
-        raise InputError(f"{path.name} is empty. Export a header, and then a row for each record.")
-    sheet.refuse_past(sheet.MAX_FILE_BYTES, size, "bytes", path.name, "Export fewer columns.")
+        raise sheet.empty(path)
+    sheet.check_size(path.name, size)
     return path
 
 
@@ -100,7 +101,9 @@ def _from_file(path: Path, settings: FileSettings, wanted: Wanted) -> Sheet:
         )
     try:
         if suffix in WORKBOOKS:
-            return _from_workbook(path, settings, wanted)
+            from resus.tables import workbook
+
+            return workbook.read(path, settings, wanted)
         if suffix in PARQUET:
             return _from_parquet(path, wanted)
         if suffix in STATISTICAL:
@@ -108,15 +111,8 @@ def _from_file(path: Path, settings: FileSettings, wanted: Wanted) -> Sheet:
         from resus.tables import delimited
 
         return delimited.read(path, settings, wanted)
-    except (OSError, pl.exceptions.PolarsError, zipfile.BadZipFile) as error:
-        raise _damaged(path, error) from None
-
-
-def _damaged(path: Path, error: Exception) -> InputError:
-    return InputError(
-        f"{path.name} is damaged, cut short or not a {path.suffix} file "
-        f"({str(error).partition(chr(10))[0][:100]}). Export or copy it again."
-    )
+    except (OSError, pl.exceptions.PolarsError, zipfile.BadZipFile, zlib.error) as error:
+        raise sheet.damaged(path, error) from None
 
 
 def _from_frame(frame: pl.DataFrame, name: str, wanted: Wanted) -> Sheet:
@@ -146,59 +142,6 @@ def _from_parquet(path: Path, wanted: Wanted) -> Sheet:
     return Sheet(path.name, headers, cells, pl.int_range(1, height + 1, eager=True))
 
 
-def _from_workbook(path: Path, settings: FileSettings, wanted: Wanted) -> Sheet:
-    import fastexcel
-
-    if zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as archive:
-            size = sum(member.file_size for member in archive.infolist())
-        limit = sheet.MAX_WORKBOOK_BYTES
-        sheet.refuse_past(limit, size, "bytes unpacked", path.name, "Save it as CSV.")
-    try:
-        book = fastexcel.read_excel(path)
-        if settings.sheet is not None and settings.sheet not in book.sheet_names:
-            raise InputError(
-                f"{path.name}: {unknown_name('sheet', settings.sheet, book.sheet_names)}"
-            )
-        grids = {
-            name: book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
-            for name in ([settings.sheet] if settings.sheet else book.sheet_names)
-        }
-    except fastexcel.FastExcelError as error:
-        raise _damaged(path, error) from None
-    found = {
-        name: _from_grid(grid, path.name, settings.header_row, wanted)
-        for name, grid in grids.items()
-        if grid.height >= (settings.header_row or 1)
-    }
-    if not found:
-        raise InputError(f"{path.name} is empty. Export a header, and then a row for each record.")
-    matches = {name: sheet.known_headers(s.headers, wanted.known) for name, s in found.items()}
-    likely = [name for name, count in matches.items() if count >= max(matches.values()) / 2]
-    if len(likely) > 1:
-        raise InputError(
-            f"{path.name}: the patients could be on sheets {words.listed(likely)}. Put them on "
-            f'one, or set sheet = "{likely[0]}" under [file] in study.toml (for `init`, --sheet).'
-        )
-    return found[likely[0]]
-
-
-def _from_grid(grid: pl.DataFrame, name: str, header_row: int | None, wanted: Wanted) -> Sheet:
-    sheet.check_shape(name, *grid.shape)
-    top = grid.head(header_row or sheet.MAX_TITLE_ROWS + 1).fill_null("").rows()
-    header_row = header_row or sheet.header_position(top, wanted.known) + 1
-    headers = [words.tidy(header) for header in top[header_row - 1]]
-    body = grid[header_row:]
-    kept = sheet.are_patients(body, headers)
-    return Sheet(
-        name,
-        headers,
-        {i: body.to_series(i).filter(kept) for i in wanted.among(headers)},
-        kept.arg_true().cast(pl.Int64) + header_row + 1,
-        notes=sheet.skipped_note(int((~kept).sum())),
-    )
-
-
 def _from_statistical(path: Path, settings: FileSettings, wanted: Wanted) -> Sheet:
     import pyreadstat
 
@@ -224,7 +167,7 @@ def _from_statistical(path: Path, settings: FileSettings, wanted: Wanted) -> She
                 named = about.variable_to_label.items()
                 labels |= {header: formats.value_labels.get(name, {}) for header, name in named}
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
-        raise _damaged(path, error) from None
+        raise sheet.damaged(path, error) from None
     return Sheet(
         path.name,
         headers,

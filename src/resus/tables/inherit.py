@@ -21,11 +21,13 @@ def is_own_export(sheet: Sheet, columns: Sequence[Column], settings: Settings) -
         and (column.role != "design" or column.required)
         and not column.own
     }
-    if any(sheet.find(source) is None for source in sources.values()):
-        return False
-    return any(
-        words.header_key(source) != name or (source != name and source in sheet.headers)
-        for name, source in sources.items()
+    renamed = {source for name, source in sources.items() if source != name}
+    if all(source in sheet.headers for source in sources.values()):
+        return bool(renamed)
+    # The same export with its headers in another case. Here AGE becomes age, and stays as it was.
+    telling = [source for name, source in sources.items() if words.header_key(source) != name]
+    return any(source not in sheet.headers for source in telling) and all(
+        sheet.find(source) is not None for source in sources.values()
     )
 
 

@@ -36,7 +36,8 @@ def parse(cells: Cells, reading: Reading) -> tuple[Parsed, Floats]:
     if special:
         codes = [float(code.replace(",", ".")) for code in special if words.is_number(code)]
         by_hand |= np.isin(written, codes)
-    if reading.semicolons or reading.file.decimal == ",":
+    points_in_doubt = reading.semicolons or _could_be_thousands(written)
+    if points_in_doubt or reading.file.decimal == ",":
         by_hand |= cells.distinct.str.contains(r"\.\d{3}$").fill_null(False).to_numpy()
     if cells.distinct.has_nulls():
         by_hand &= cells.distinct.is_not_null().to_numpy()
@@ -48,6 +49,15 @@ def parse(cells: Cells, reading: Reading) -> tuple[Parsed, Floats]:
     for position, value in own_unit.items():
         values[position] = round(value, _DECIMALS)
     return checked(values, column, problems, unobtainable), written
+
+
+def _could_be_thousands(written: Floats) -> bool:
+    """As in a column of 950 and 1.050."""
+    if len(written) < 2:
+        return False
+    known = written[np.isfinite(written)]
+    whole = known[known % 1 == 0]
+    return len(whole) < len(known) and 100 <= whole.max(initial=0) < 1000
 
 
 def given_unit(column: Column, how: ColumnSettings) -> units.Unit:
@@ -66,7 +76,8 @@ def impossible(values: Floats, column: Column) -> dict[str, Bools]:
     """Each way in which a value cannot be true, and the values that are so."""
     low, high = column.range or (-_LARGEST, _LARGEST)
     ways = {
-        f"outside {low:,g} to {high:,g} {column.unit}".strip(): (values < low) | (values > high)
+        f"outside {low:,.10g} to {high:,.10g} {column.unit}".strip(): (values < low)
+        | (values > high)
     }
     if column.whole:
         ways["not a whole number"] = (np.floor(values) != values) & ~np.isnan(values)
@@ -153,7 +164,10 @@ def _number(match: re.Match[str], mark: Mark, column: Column) -> float | None:
 
 def _decimal_mark(typed: Iterable[re.Match[str]], cells: Cells, reading: Reading) -> Mark:
     """What tells whether 1,234 is a thousand: the column's other cells, or else its range."""
-    doubtful = [d for m in typed if re.fullmatch(r"[+-]?[1-9]\d{0,2}[.,]\d{3}", d := m["digits"])]
+    marked = [m["digits"] for m in typed if "," in m["digits"] or "." in m["digits"]]
+    if not marked:
+        return "."
+    doubtful = [digits for digits in marked if re.fullmatch(r"[+-]?[1-9]\d{0,2}[.,]\d{3}", digits)]
     shows = {
         mark: cells.distinct.str.contains(
             rf"\d\{mark}(?:\d{{1,2}}|\d{{4,}})(?:[^\d.,]|$)|(?:^-?0|\d{{4}})\{mark}\d|\{other}\d{{3}}[.,]\d"
@@ -162,7 +176,6 @@ def _decimal_mark(typed: Iterable[re.Match[str]], cells: Cells, reading: Reading
     }
     if shows[","] != shows["."]:
         return "," if shows[","] else "."
-    doubtful = [d for d in doubtful if "," in d or reading.semicolons]
     if not doubtful:
         return "."
     thousands = np.array([float(re.sub("[.,]", "", digits)) for digits in doubtful])
@@ -170,6 +183,9 @@ def _decimal_mark(typed: Iterable[re.Match[str]], cells: Cells, reading: Reading
     values = in_declared_unit(thousands, reading.how.scale, unit, reading.column)
     if np.logical_or.reduce(list(impossible(values, reading.column).values())).any():
         return "," if any("," in digits for digits in doubtful) else "."
+    beside_hundreds = cells.distinct.str.contains(r"^\d{3}$").any()
+    if beside_hundreds and not reading.semicolons and all("," in d for d in doubtful):
+        return "."
     raise reading.error(
         f'"{doubtful[0]}" could be {thousands[0]:.0f} or {thousands[0] / 1000:g}.',
         'Set decimal = "." or decimal = "," under [file] in study.toml.',

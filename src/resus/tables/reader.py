@@ -91,9 +91,17 @@ class Reader:
         if isinstance(labels, str):
             path = companions.locate(labels, self.source, section)
             labels = companions.code_list(path, file.encoding)
-        labels = dict(self.sheet.labels.get(position, {})) | (labels or {})
         source = header if how.source or header != column.name else None
-        if (source, labels or None) != (how.source, how.labels):
-            how = how.model_copy(update={"source": source, "labels": labels or None})
+        if (source, labels) != (how.source, how.labels):
+            how = how.model_copy(update={"source": source, "labels": labels})
         place = f"{self.sheet.name}, column {words.shown(header)}"
-        return Reading(column, how, file, place, section, self.scoring, self.sheet.semicolons)
+        return Reading(
+            column,
+            how,
+            file,
+            place,
+            section,
+            self.scoring,
+            self.sheet.semicolons,
+            self.sheet.labels.get(position, {}),
+        )

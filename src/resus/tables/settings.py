@@ -26,50 +26,65 @@ class Section(BaseModel):
 
 
 class FileSettings(Section):
-    encoding: str = Field("utf-8", description="Of a text file, such as `cp1252` or `utf-16`")
-    missing: tuple[Code, ...] = Field((), description="Codes that mean unknown in every column")
-    separator: str | None = Field(
-        None, min_length=1, max_length=1, description="Of a text file, if it is not found"
+    encoding: str = Field(
+        default="utf-8", description="Of a text file, such as `cp1252` or `utf-16`"
     )
-    sheet: str | None = Field(None, description="Of a workbook, if more than one could be meant")
-    header_row: int | None = Field(None, ge=1, description="Counted from 1, if it is not found")
+    missing: tuple[Code, ...] = Field(
+        default=(), description="Codes that mean unknown in every column"
+    )
+    separator: str | None = Field(
+        default=None, min_length=1, max_length=1, description="Of a text file, if it is not found"
+    )
+    sheet: str | None = Field(
+        default=None, description="Of a workbook, if more than one could be meant"
+    )
+    header_row: int | None = Field(
+        default=None, ge=1, description="Counted from 1, if it is not found"
+    )
     decimal: Literal[".", ","] | None = Field(
-        None, description="The decimal mark, where `1,234` or `1.234` could be read both ways"
+        default=None,
+        description="The decimal mark, where `1,234` or `1.234` could be read both ways",
     )
     date_order: Literal["dmy", "mdy", "ymd"] | None = Field(
-        None, description="Where `03/04/2020` could be read both ways"
+        default=None, description="Where `03/04/2020` could be read both ways"
     )
     time_zone: str | None = Field(
-        None, description="Such as `Europe/Oslo`, so that `since` allows for a change of the clocks"
+        default=None,
+        description="Such as `Europe/Oslo`, so that `since` allows for a change of the clocks",
     )
     sha256: str | None = Field(
-        None, description="Written by `fit`, so that the run knows its own file again"
+        default=None, description="Written by `fit`, so that the run knows its own file again"
     )
     inherited: bool = Field(
-        False,
+        default=False,
         description="Standard headers are read in standard units, and only others through this "
         "mapping, as `validate` and `predict` do with no `--config`",
     )
 
 
 class ColumnSettings(Section):
-    source: str | None = Field(None, description="The header in your file")
-    ignore: bool = Field(False, description="Do not read this column, though the file has it")
-    unit: str | None = Field(None, description="The unit in your file, after `scale`")
-    scale: float = Field(1, gt=0, description="Multiplies each number: 0.1 for tenths")
-    missing: tuple[Code, ...] = Field((), description="Codes that mean unknown")
+    source: str | None = Field(default=None, description="The header in your file")
+    ignore: bool = Field(
+        default=False, description="Do not read this column, though the file has it"
+    )
+    unit: str | None = Field(default=None, description="The unit in your file, after `scale`")
+    scale: float = Field(default=1, gt=0, description="Multiplies each number: 0.1 for tenths")
+    missing: tuple[Code, ...] = Field(default=(), description="Codes that mean unknown")
     unobtainable: tuple[Code, ...] = Field(
-        (), description="Codes that mean a vital sign was tried and could not be measured"
+        default=(), description="Codes that mean a vital sign was tried and could not be measured"
     )
     codes: dict[str, tuple[Code, ...]] = Field(
-        {}, description="Your codes for each level, or for `yes` and `no`, or for a number"
+        default={}, description="Your codes for each level, or for `yes` and `no`, or for a number"
     )
-    otherwise: str | None = Field(None, description="The level of every known value not in `codes`")
+    otherwise: str | None = Field(
+        default=None, description="The level of every known value not in `codes`"
+    )
     labels: str | dict[str, str] | None = Field(
-        None, description="Each code's words: a table, or a file with the codes and then the words"
+        default=None,
+        description="Each code's words: a table, or a file with the codes and then the words",
     )
     since: str | None = Field(
-        None, description="A header. The value is the time from that timestamp to `source`"
+        default=None, description="A header. The value is the time from that timestamp to `source`"
     )
 
     @field_validator("missing", "unobtainable", "codes", mode="before")
@@ -80,35 +95,44 @@ class ColumnSettings(Section):
 
 class PredictorSettings(ColumnSettings):
     kind: Literal["number", "yes_no", "category"] = Field(description="Required")
-    label: str | None = Field(None, description="Its name in the report and on the page")
-    range: tuple[float, float] | None = Field(None, description="The possible values of a number")
+    label: str | None = Field(default=None, description="Its name in the report and on the page")
+    range: tuple[float, float] | None = Field(
+        default=None, description="The possible values of a number"
+    )
     levels: tuple[str, ...] = Field(
-        (), description="Of a category. By default those of `codes`, or else those in the data"
+        default=(),
+        description="Of a category. By default those of `codes`, or else those in the data",
     )
 
 
 class JoinSettings(Section):
     file: str = Field(description="Required. Looked for beside study.toml, then beside the data")
     on: str = Field(description="Required. The header of the key in the data")
-    key: str | None = Field(None, description="The header of the key in `file`, if it differs")
-    encoding: str = Field("utf-8", description="Of `file`")
-    sheet: str | None = Field(None, description="Of `file`")
+    key: str | None = Field(
+        default=None, description="The header of the key in `file`, if it differs"
+    )
+    encoding: str = Field(default="utf-8", description="Of `file`")
+    sheet: str | None = Field(default=None, description="Of `file`")
     unmatched: dict[str, Code] = Field(
-        {}, description="By header of `file`, the cell of a row that it lacks. Otherwise unknown"
+        default={},
+        description="By header of `file`, the cell of a row that it lacks. Otherwise unknown",
     )
 
 
 class SplitSettings(Section):
     by: Literal["auto", "year", "site", "random"] = Field(
-        "auto", description="`auto` is the latest year where it is large enough, or else random"
+        default="auto",
+        description="`auto` is the latest year where it is large enough, or else random",
     )
-    test: tuple[int | str, ...] = Field((), description="The years or sites to test on")
-    share: float = Field(0.2, gt=0, lt=1, description="The share of patients in a random test set")
+    test: tuple[int | str, ...] = Field(default=(), description="The years or sites to test on")
+    share: float = Field(
+        default=0.2, gt=0, lt=1, description="The share of patients in a random test set"
+    )
 
 
 class ReportSettings(Section):
     min_count: int = Field(
-        5, ge=0, description="Tables of patients hide counts under this, other than 0"
+        default=5, ge=0, description="Tables of patients hide counts under this, other than 0"
     )
 
 
@@ -118,7 +142,7 @@ AnySection = TypeVar("AnySection", bound=Section)
 class Settings(Section):
     study: str | None = None
     method: Literal["recommended", "paper"] = "recommended"
-    seed: int = Field(0, ge=0, lt=2**31)
+    seed: int = Field(default=0, ge=0, lt=2**31)
     file: FileSettings = Field(default_factory=FileSettings)
     columns: dict[str, ColumnSettings] = {}
     predictors: dict[str, PredictorSettings] = {}

@@ -3,18 +3,21 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 
 import polars as pl
 
 from resus.errors import InputError
-from resus.tables import words
+from resus.tables import units, words
 
 MAX_FILE_BYTES = 50 * 10**9
 MAX_WORKBOOK_BYTES = 2 * 10**9
+MAX_SHEET_CELLS = 200_000_000
 MAX_ROWS = 100_000_000
 MAX_COLUMNS = 10_000
 MAX_CELL_BYTES = 100_000
 MAX_TITLE_ROWS = 100
+_TOTAL = r"(?i)^\s*(?:grand |sub)?totals?:?\s*$"
 
 
 class WrongEncodingError(InputError):
@@ -90,24 +93,55 @@ def refuse_past(limit: int, amount: int, what: str, name: str, remedy: str) -> N
         raise InputError(f"{name} is past the limit of {limit:,} {what}. {remedy}")
 
 
+def damaged(path: Path, error: Exception) -> InputError:
+    return InputError(
+        f"{path.name} is damaged, cut short or not a {path.suffix} file "
+        f"({str(error).partition(chr(10))[0][:100]}). Export or copy it again."
+    )
+
+
+def empty(path: Path) -> InputError:
+    return InputError(f"{path.name} is empty. Export a header, and then a row for each record.")
+
+
+def check_size(name: str, size: int) -> None:
+    refuse_past(MAX_FILE_BYTES, size, "bytes", name, "Export fewer columns.")
+
+
 def check_shape(name: str, rows: int, columns: int) -> None:
     refuse_past(MAX_COLUMNS, columns, "columns", name, "Export only those that the study needs.")
     refuse_past(MAX_ROWS, rows, "rows", name, "Export fewer years or sites.")
 
 
-def are_patients(frame: pl.DataFrame, headers: Sequence[str]) -> pl.Series:
-    """False for an empty row, and for the header again where two exports were put together."""
+def are_patients(
+    frame: pl.DataFrame, headers: Sequence[str], *, from_top: bool = True
+) -> pl.Series:
+    """False for a row that is empty, a total, the header again, or the units below the header."""
     empty = repeated = pl.int_range(frame.height, eager=True)
     for column, header in zip(frame, headers, strict=True):
         if len(empty):
             empty = empty.filter(_stripped(column[empty]) == "")
         if len(repeated):
             repeated = repeated.filter(_stripped(column[repeated]) == header)
-    return pl.repeat(True, frame.height, eager=True).scatter(pl.concat([empty, repeated]), False)
+    kept = ~frame.to_series().str.contains(_TOTAL).fill_null(False)
+    if from_top and frame.height > 1 and _are_units(frame.row(0)):
+        kept = kept.scatter(0, False)
+    return kept.scatter(pl.concat([empty, repeated]), False)
 
 
 def skipped_note(count: int) -> tuple[str, ...]:
-    return (f"Rows skipped as empty or as a repeat of the header: {count:,}.",) if count else ()
+    note = f"Rows skipped as empty, or as a total, a row of units or the header again: {count:,}."
+    return (note,) if count else ()
+
+
+def _are_units(row: Sequence[str | None]) -> bool:
+    filled = [words.tidy(cell or "").strip("()[]") for cell in row]
+    filled = [cell for cell in filled if not words.is_unknown(cell)]
+    named = [cell for cell in filled if units.is_unit(cell) and not cell.isdigit()]
+    # One letter is more likely a patient's sex or a yes than a unit.
+    if all(len(cell) == 1 and cell.isalpha() for cell in named) or len(named) < len(filled) / 3:
+        return False
+    return not any(cell[0].isdigit() for cell in filled if cell not in named)
 
 
 def _stripped(cells: pl.Series) -> pl.Series:

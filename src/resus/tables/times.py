@@ -40,6 +40,9 @@ class Moments(NamedTuple):
     offset_s: Floats  # from UTC
     unreadable: Bools
 
+    def by_row(self, found: Cells) -> "Moments":
+        return Moments._make(part[found.index] for part in self)
+
 
 def parse(columns: Sequence[Cells], reading: Reading) -> list[Moments]:
     """Columns that are parsed together have their days and months in the same order."""

@@ -92,6 +92,10 @@ def find(spelling: str, column: Column) -> Unit | None:
     return next((unit for unit in of(column) if key in _keys(unit)), None)
 
 
+def is_unit(spelling: str) -> bool:
+    return any(_key(spelling) in _keys(unit) for unit in UNITS)
+
+
 def convert(amount: Amount, given: Unit, wanted: Unit) -> Amount:
     if given == wanted:
         return amount

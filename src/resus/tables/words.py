@@ -22,12 +22,12 @@ UNOBTAINABLE = frozenset({
 # Only dashes, dots or question marks, or a spreadsheet's error value in any language.
 _PLACEHOLDER = re.compile(r"[-–—.?]+|#[^\d\s][^\s]*[!?]")
 _PLAIN_NUMBER = re.compile(r"([+-]?)0*(\d+)(?:[.,]0{1,2})?", re.ASCII)
-_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200c\u200d\u200e\u200f\u2060\ufeff\x1a"))
+_INVISIBLE = dict.fromkeys(map(ord, "\0\x1a\u200b\u200e\u200f\u2060\ufeff"))
 
 
 def tidy(cell: str) -> str:
     """Without stray spaces, or the marks by which a spreadsheet keeps a cell as text."""
-    if not cell.isascii():
+    if not (cell.isascii() and cell.isprintable()):
         cell = unicodedata.normalize("NFC", cell).translate(_INVISIBLE)
     cell = " ".join(cell.split())
     if cell.startswith('="') and cell.endswith('"'):

@@ -1,0 +1,96 @@
+"""Writes reference.md from the declarations. Run it as `python -m docs.reference`."""
+
+import json
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from resus import columns, studies
+from resus.tables import settings, units
+from resus.tables.column import Column
+
+PATH = Path(__file__).with_suffix(".md")
+_OPENING = """\
+# Columns and settings
+
+`python -m docs.reference` writes this page from the code. [data.md](data.md) explains them.
+
+Required columns are in bold. Only a column whose role is `predictor` can be an input of a model.
+A number outside its range is impossible, and not merely abnormal."""
+_TOP = """\
+## Settings of study.toml
+
+At the top of the file: `study` (checked against the command), `method` (`recommended` or `paper`)
+and `seed` (0). `--method` and `--seed` override them. Under `[select]`, each key is a column and
+its value lists the values to keep."""
+
+
+def text() -> str:
+    parts = [_OPENING]
+    for study in columns.STUDIES:
+        rows = map(_column_row, columns.of(study))
+        parts += [f"## Columns of `{study}`", _table(("Column", "Role", "Values", "Meaning"), rows)]
+    parts += ["## Units", _units(), _TOP]
+    sections = {
+        "`[file]`": settings.FileSettings,
+        "`[columns.NAME]`": settings.ColumnSettings,
+        "`[predictors.NAME]`, besides the keys of a column": settings.PredictorSettings,
+        "`[join]`": settings.JoinSettings,
+        "`[split]`": settings.SplitSettings,
+        "`[report]`": settings.ReportSettings,
+    }
+    for study in columns.STUDIES:
+        sections[f"`[limits]` for `{study}`"] = studies.named(study).limits
+        sections[f"`[training]` for `{study}`"] = studies.named(study).training
+    for title, section in sections.items():
+        parts += [f"### {title}", _keys(section)]
+    return "\n\n".join(parts) + "\n"
+
+
+def _column_row(column: Column) -> Sequence[str]:
+    name = f"**`{column.name}`**" if column.required else f"`{column.name}`"
+    values = ", ".join(column.levels) or column.kind.replace("_", " or ")
+    if column.range:
+        values = "{:,.10g} to {:,.10g} ".format(*column.range) + column.unit
+    values = values.strip() + ", whole" * column.whole
+    values += ", or unobtainable" * column.may_be_unobtainable
+    loinc = f"LOINC {', '.join(column.loinc)}." if column.loinc else ""
+    return (
+        name,
+        column.role,
+        values,
+        " ".join(filter(None, [f"{column.label}.", column.note, loinc])),
+    )
+
+
+def _units() -> str:
+    names: dict[tuple[str, ...], dict[str, None]] = {}
+    for column in (column for study in columns.STUDIES for column in columns.of(study)):
+        if len(possible := units.of(column)) > 1:
+            names.setdefault(tuple(unit.name for unit in possible), {})[column.name] = None
+    rows = [(_code([own]), _code(others), _code(of)) for (own, *others), of in names.items()]
+    spellings = "Their names in words and their UCUM codes, such as `[degF]`, are accepted too."
+    return f"{_table(('Standard', 'Also read', 'Columns'), rows)}\n\n{spellings}"
+
+
+def _keys(section: type[settings.Section]) -> str:
+    shared = settings.ColumnSettings.model_fields if section is settings.PredictorSettings else ()
+    rows = []
+    for key, field in section.model_fields.items():
+        if key not in shared:
+            default = None if field.is_required() else field.get_default(call_default_factory=True)
+            shown = "" if default in (None, (), [], {}) else _code([json.dumps(default)])
+            rows.append((f"`{key}`", shown, field.description or ""))
+    return _table(("Key", "Default", "Meaning"), rows) if rows else "None."
+
+
+def _code(names: Iterable[str]) -> str:
+    return ", ".join(f"`{name}`" for name in names)
+
+
+def _table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = [headers, ["---"] * len(headers), *rows]
+    return "\n".join(f"| {' | '.join(c.replace('|', '/') for c in line)} |" for line in lines)
+
+
+if __name__ == "__main__":
+    PATH.write_text(text(), encoding="utf-8")

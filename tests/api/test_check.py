@@ -1,0 +1,79 @@
+import numpy as np
+import polars as pl
+import pytest
+
+import resus
+from resus import columns, studies
+
+ROWS = 2000
+
+
+@pytest.fixture
+def visits():
+    rng = np.random.default_rng(0)
+    outcome = np.arange(ROWS) % 10 == 9
+    return pl.DataFrame(
+        {
+            "age": [5] * 4 + [50] * (ROWS - 4),
+            "heart_rate": rng.normal(85 + 15 * outcome, 15).round(),
+            "complaint": [f"complaint {i}" for i in range(ROWS)],
+            "spo2": [97, None] * (ROWS // 2),
+            "critical_care": outcome,
+        }
+    )
+
+
+def test_the_flow_the_gaps_and_the_events(visits):
+    visits[10, "heart_rate"] = 900
+    checked = resus.check("triage", visits)
+    assert (checked.rows, checked.patients, checked.events) == (ROWS, ROWS - 4, 200)
+    assert sum(checked.flow.values()) == 4
+    assert checked.unknown["spo2"] == 0.5
+    assert checked.leaks == {}
+    for expected in ("heart_rate: 1 outside 0 to 350 /min, in row 11 (900)", "Riley", "Ready to"):
+        assert expected in str(checked)
+
+
+def test_every_fault_is_given_with_whatever_else_can_be_said(visits):
+    broken = visits.head(500).with_columns(sex=1, temp_c=97 + pl.int_range(500) % 5)
+    checked = resus.check("triage", broken)
+    assert not checked.ok
+    for expected in ("column sex", "Fahrenheit", "too few events", "496  included", "Not ready"):
+        assert expected in str(checked)
+
+
+def test_a_missing_required_column_stops_the_flow_only(visits):
+    checked = resus.check("triage", visits.drop("age").with_columns(sex=1))
+    assert (len(checked.problems), checked.flow) == (2, {})
+    assert 'no column "age"' in str(checked)
+
+
+EVENT, ROW = pl.col("critical_care"), pl.int_range(ROWS)
+
+
+@pytest.mark.parametrize(
+    ("kind", "leak"),
+    [
+        ("number", ROW % 7 + 6 * EVENT),
+        ("number", pl.when(EVENT).then(ROW)),
+        ("yes_no", EVENT & (ROW < 600)),
+        ("category", pl.when(EVENT).then(pl.lit("ICU")).otherwise(ROW % 3)),
+    ],
+    ids=["length of stay", "bed number", "ventilated", "ward"],
+)
+def test_a_predictor_that_leaks_the_outcome(visits, tmp_path, kind, leak):
+    (tmp_path / "study.toml").write_text(f"predictors.later.kind = '{kind}'")
+    checked = resus.check("triage", visits.with_columns(later=leak), config=tmp_path / "study.toml")
+    assert list(checked.leaks) == ["later"]
+    assert "look first at later" in str(checked)
+
+
+@pytest.mark.parametrize("study", columns.STUDIES)
+def test_a_simulated_registry_is_clean(study):
+    chosen = studies.named(study)
+    registry = chosen.simulate(4000, next(iter(chosen.scenarios)), 0)
+    checked = resus.check(study, registry)
+    assert checked.leaks == {}
+    assert checked.ok
+    assert checked.faults.is_empty()
+    assert 0 < checked.events < checked.patients <= 4000

@@ -1,0 +1,221 @@
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from polars.testing import assert_frame_equal
+
+from resus import InputError, columns
+from resus.tables import config
+from resus.tables.flow import exclude
+from resus.tables.load import load
+from resus.tables.settings import Settings
+from tests.tables.reading import read, refusal, settings
+
+TRIAGE = columns.of("triage")
+VISITS = {"id": ["001", "002", "003", "003"], "age": [30, 40, 50, 50]}
+JOIN = "join = { file = 'outcomes.csv', on = 'id', key = 'Case' }\n"
+CODES = st.lists(st.integers(-999, 999) | st.floats(-9, 9) | st.text(max_size=8), max_size=3)
+
+
+def saved(folder, name, cells):
+    pl.DataFrame(cells).write_csv(folder / name)
+    return folder / name
+
+
+@given(st.text(max_size=8), CODES, st.dictionaries(st.text(max_size=5), st.text(max_size=8)))
+def test_settings_survive_being_written(header, codes, labels):
+    original = Settings(
+        seed=3,
+        file={"missing": codes},
+        columns={"sex": {"source": header, "codes": {"male": codes}, "labels": labels}, "age": {}},
+        predictors={"pain": {"kind": "number", "range": (0, 10)}},
+        select={"year": codes},
+        training={"steps": [1, 2], "deep": {"rate": 1e-9}},
+    )
+    assert settings(config.dumps(original)) == original
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"[colums.age]", 'nearest is "columns"'),
+        (b"[columns.age]\nsorce = 'A'", 'columns.age: There is no key "sorce". The nearest is "s'),
+        (b"seed = 1\nstudy = triage", "line 2"),
+        (b"study = '\xe9'", "not UTF-8"),
+        (b"[predictors.pain]", "predictors.pain.kind"),
+    ],
+)
+def test_a_fault_in_the_file_is_placed(tmp_path, content, message):
+    (tmp_path / "my.toml").write_bytes(b"\xef\xbb\xbf" + content)
+    with pytest.raises(InputError, match=r"my\.toml") as caught:
+        config.read(tmp_path / "my.toml")
+    assert message in str(caught.value)
+
+
+def test_a_code_list_is_found_and_inlined(tmp_path):
+    (tmp_path / "data").mkdir()
+    data = saved(tmp_path / "data", "a.csv", {"age": [30], "CC": ["07"], "critical_care": [1]})
+    (tmp_path / "study.toml").write_text("columns.complaint = { source = 'cc', labels = 'cc.csv' }")
+    with pytest.raises(InputError, match="beside the data"):
+        load(data, TRIAGE, config.read(tmp_path / "study.toml"))
+    for folder in (tmp_path / "data", tmp_path):
+        saved(folder, "cc.csv", {"code": [7], "label": [folder.name]})
+        table = load(data, TRIAGE, config.read(tmp_path / "study.toml"))
+        assert table.frame["complaint"].to_list() == [folder.name]
+    (tmp_path / "cc.csv").unlink()
+    again = load(data, TRIAGE, settings(config.dumps(table.settings)))
+    assert_frame_equal(again.frame, table.frame)
+    assert again.settings == table.settings
+
+
+def test_rows_outside_the_selection_are_counted():
+    cells = {"year": [2015, 2016, 2015, None], "sex": ["m", "m", "f", "m"], "esi": [None, 2, 3, 1]}
+    table = read(cells, "select = { year = 2015, sex = ['Male'] }")
+    cohort = exclude(table.frame, {})
+    assert cohort.included["row"].to_list() == [1]
+    assert list(cohort.flow.values()) == [3]
+    assert "esi" not in table.present
+    assert (
+        exclude(
+            read(cells, "select.year = 2015", scoring=True).frame, {"x": pl.lit(False)}
+        ).included.height
+        == 4
+    )
+    assert "no row" in refusal(cells, "select.year = 1999")
+
+
+def test_outcomes_are_joined_on_a_key(tmp_path):
+    data = saved(tmp_path, "visits.csv", VISITS)
+    saved(tmp_path, "outcomes.csv", {"case": [3, 1, 1, 9], "critical_care": [1, 0, 0, 1]})
+    table = read(data, JOIN)
+    assert table.frame["critical_care"].to_list() == [False, None, True, True]
+    assert "no match in it: 1. Its keys with no match in the data: 1." in table.notes[0]
+    filled = read(data, JOIN.replace(" }", ", unmatched = { critical_care = 'no' } }"))
+    assert filled.frame["critical_care"].to_list() == [False, False, True, True]
+
+
+def test_a_joined_column_fills_only_the_gaps_of_one_in_the_data(tmp_path):
+    data = saved(tmp_path, "visits.csv", VISITS | {"critical_care": ["yes", "NA", None, None]})
+    saved(tmp_path, "outcomes.csv", {"case": [1, 2], "critical_care": [0, 0]})
+    table = read(data, JOIN)
+    assert table.frame["critical_care"].to_list() == [True, False, None, None]
+    assert "Both have critical_care" in table.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("outcomes", "message"),
+    [
+        ({"case": [1, 1], "critical_care": [1, 0]}, "rows 2, 3 share a key and disagree"),
+        ({"case": [7, 8], "critical_care": [1, 0]}, "No id in visits.csv is a Case"),
+        ({"number": [1], "critical_care": [1]}, 'no column "Case" to join on'),
+        ({"case": [1], "result": [1]}, "no column of the study"),
+    ],
+)
+def test_a_join_that_would_mislead(tmp_path, outcomes, message):
+    saved(tmp_path, "outcomes.csv", outcomes)
+    assert message in refusal(saved(tmp_path, "visits.csv", VISITS), JOIN)
+
+
+def test_the_registrys_own_predictors():
+    toml = """
+    predictors.pain = { source = 'NRS', kind = 'number', range = [0, 10], missing = [99] }
+    predictors.ambulance = { source = 'EMS', kind = 'yes_no', codes = { yes = 1, no = 2 } }
+    predictors.door = { kind = 'category' }
+    """
+    doors = ["Front"] * 11 + ["front"] + ["Side"] * 11 + ["Mr Smith's house"]
+    table = read({"NRS": [3, 99] * 12, "EMS": [1, 2] * 12, "door": doors}, toml)
+    assert table.frame.select("pain", "ambulance", "door")[[0, 11, 23]].rows() == [
+        (3, True, "Front"),
+        (None, False, "Front"),
+        (None, False, "other"),
+    ]
+    assert "Smith" not in config.dumps(table.settings) + repr(table.predictors)
+    new = pl.DataFrame({"pain": [11], "ambulance": ["yes"], "door": ["Roof"]})
+    scored = load(new, table.predictors, config.for_new_data(table.settings, None), scoring=True)
+    assert scored.frame.select("pain", "ambulance", "door").row(0) == (None, True, "other")
+    assert scored.faults["column"].to_list() == ["pain"]
+
+
+def test_a_predictor_cannot_take_a_name_in_use_or_be_an_identifier():
+    assert "a name that resus uses" in refusal({"age": [1]}, "predictors.age.kind = 'number'")
+    assert "it has 0" in refusal({"mrn": list("abc")}, "predictors.mrn.kind = 'category'")
+
+
+class TestNewData:
+    """With no settings of its own: standard headers the standard way, others the run's way."""
+
+    OWN = {"AGE": [30, 99], "SEX": [1, 2], "TEMPF": [986, 99], "critical_care": [1, 2]}  # noqa: RUF012
+    MAPPING = """
+    file.missing = [99]
+    columns.sex.codes = { female = [1], male = [2] }
+    columns.temp_c = { source = 'TEMPF', unit = 'F', scale = 0.1 }
+    columns.critical_care.codes = { no = [1], yes = [2] }
+    """
+
+    @staticmethod
+    def after(fitted, toml, new, names=("age", "sex", "temp_c", "critical_care")):
+        run = settings(config.dumps(read(fitted, toml).settings))
+        declared = [column for column in TRIAGE if column.name in names]
+        new = pl.DataFrame(new) if isinstance(new, dict) else new
+        table = load(new, declared, config.for_new_data(run, None))
+        return table.frame.select(names).rows(), table.notes
+
+    @pytest.mark.parametrize("header", [str, str.lower])
+    def test_the_registrys_next_export(self, header):
+        new = {header(name): cells[::-1] for name, cells in self.OWN.items()}
+        rows, _ = self.after(pl.DataFrame(self.OWN), self.MAPPING, new)
+        assert rows == [(None, "male", None, True), (30, "female", 37, False)]
+
+    def test_a_standard_file(self):
+        new = {"age": [99], "sex": ["male"], "temp_c": [37], "critical_care": [1]}
+        assert self.after(pl.DataFrame(self.OWN), self.MAPPING, new)[0] == [(99, "male", 37, True)]
+
+    def test_some_of_each(self):
+        new = {"age": [99], "SEX": [1], "TEMPF": [986], "critical_care": [1]}
+        rows, _ = self.after(pl.DataFrame(self.OWN), self.MAPPING, new)
+        assert rows == [(99, "female", 37, True)]
+
+    def test_another_registrys_codes_are_not_taken_for_the_runs(self):
+        new = {"Age": [40, 50], "Sex": [1, 2], "critical_care": [0, 1]}
+        with pytest.raises(InputError, match=r"column Sex.*--config"):
+            self.after(pl.DataFrame(self.OWN), self.MAPPING, new)
+
+    def test_a_standard_header_that_the_run_had_in_another_unit(self, tmp_path):
+        cells = {"age": [30] * 3, "temp_c": [98.6, 100.4, 104], "critical_care": [1] * 3}
+        own, toml = saved(tmp_path, "own.csv", cells), "columns.temp_c.unit = 'F'"
+        assert self.after(own, toml, own, ["temp_c"]) == ([(37,), (38,), (40,)], ())
+        rows, notes = self.after(own, toml, {"temp_c": [37]}, ["temp_c"])
+        assert rows == [(37,)]
+        assert "standard unit" in notes[0]
+        with pytest.raises(InputError, match=r"Fahrenheit.*--config"):
+            self.after(own, toml, {"temp_c": [99, 100, 101]}, ["temp_c"])
+
+    @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+    def test_the_runs_encoding_does_not_garble_utf8(self, tmp_path, encoding):
+        (tmp_path / "a.csv").write_text("age,complaint,critical_care\n30,fièvre,1\n", "cp1252")
+        (tmp_path / "b.csv").write_text("age,complaint\n40,dyspnée\n", encoding)
+        toml = "file.encoding = 'cp1252'"
+        rows, _ = self.after(tmp_path / "a.csv", toml, tmp_path / "b.csv", ["complaint"])
+        assert rows == [("dyspnée",)]
+
+    def test_new_patients_do_not_get_the_old_ones_outcomes(self, tmp_path):
+        own = saved(tmp_path, "visits.csv", VISITS)
+        saved(tmp_path, "outcomes.csv", {"case": [1, 2, 3], "critical_care": [1, 0, 0]})
+        assert self.after(own, JOIN, own, ["critical_care"])[0][0] == (True,)
+        with pytest.raises(InputError, match="give --config to join"):
+            self.after(own, JOIN, {"id": [1], "age": [70]})
+
+    def test_a_derived_column_may_be_given_outright(self):
+        toml = "columns.onset_min = { source = 'seen', since = 'began' }"
+        own = {"seen": ["10:30"], "began": ["10:00"]}
+        assert self.after(own, toml, own | {"seen": ["10:45"]}, ["onset_min"])[0] == [(45,)]
+        assert self.after(own, toml, {"onset_min": [12]}, ["onset_min"])[0] == [(12,)]
+
+    def test_a_config_replaces_the_mapping_and_keeps_the_method(self, tmp_path):
+        run = settings("method = 'paper'\n" + self.MAPPING)
+        (tmp_path / "b.toml").write_text("columns.age.source = 'years'")
+        new = config.for_new_data(run, tmp_path / "b.toml", TRIAGE)
+        assert (new.method, list(new.columns), new.file.missing) == ("paper", ["age"], ())
+        (tmp_path / "b.toml").write_text("columns.temp.source = 'T'")
+        with pytest.raises(InputError, match='nearest is "temp_c"'):
+            config.for_new_data(run, tmp_path / "b.toml", TRIAGE)
