@@ -1,6 +1,8 @@
 """Running a graph on a table."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from functools import lru_cache, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -14,6 +16,24 @@ from resus.model.operations import OVER_TIME, READERS, ROW_BY_ROW
 CHUNK_ROWS = 8192
 
 
+class _Step(NamedTuple):
+    op: str
+    call: Callable[..., Array]
+    # Positions among a plan's values: those it reads, its own, and those that it is last to read.
+    inputs: tuple[int, ...]
+    output: int
+    finished: list[int]
+
+
+class _Plan(NamedTuple):
+    steps: list[_Step]
+    # The constants, and None for each value still to be computed.
+    values: list[Array | None]
+    wanted: list[int]
+    columns: frozenset[str]
+    looks_back: bool
+
+
 def compute(node: Node, frame: pl.DataFrame, dtype: DTypeLike | None = None) -> Array:
     """The node's matrix, with a row for each of the frame's."""
     return compute_all([node], frame, dtype)[0]
@@ -23,15 +43,15 @@ def compute_all(
     nodes: Sequence[Node], frame: pl.DataFrame, dtype: DTypeLike | None = None
 ) -> list[Array]:
     """Each node's matrix. Where a node looks back in time, a patient's rows must be in order."""
-    steps = in_order(nodes)
-    if any(step.op in OVER_TIME for step in steps):
+    plan = _plan(tuple(nodes))
+    if plan.looks_back:
         patient = frame["patient_id"]
         starts = patient.ne_missing(patient.shift(1)).to_numpy()
     else:
         starts = np.ones(frame.height, dtype=np.bool_)
     results: list[Array] = []
     for rows in _chunks(starts):
-        values = _run(steps, nodes, frame[rows], starts[rows])
+        values = _run(plan, frame[rows], starts[rows])
         results = results or [
             np.empty((frame.height, v.shape[1]), dtype or v.dtype) for v in values
         ]
@@ -55,28 +75,58 @@ def in_order(nodes: Iterable[Node]) -> list[Node]:
 
 
 def columns_read(nodes: Iterable[Node]) -> set[str]:
-    return {step.settings["column"] for step in in_order(nodes) if step.op in READERS}
+    return set(_plan(tuple(nodes)).columns)
 
 
-def _run(
-    steps: list[Node], wanted: Sequence[Node], frame: pl.DataFrame, starts: Bools
-) -> list[Array]:
-    last_user = {needed: step for step in steps for needed in step.inputs if needed not in wanted}
-    values: dict[Node, Array] = {}
+@lru_cache(maxsize=16)
+def _plan(nodes: tuple[Node, ...]) -> _Plan:
+    """Kept, since a service runs one graph on a few rows at a time. Nodes alike share a step."""
+    steps: list[_Step] = []
+    values: list[Array | None] = []
+    alike: dict[Hashable, int] = {}
+    position: dict[Node, int] = {}
+    for node in in_order(nodes):
+        inputs = tuple(position[needed] for needed in node.inputs)
+        position[node] = alike.setdefault((node.op, inputs, _settings_key(node)), len(values))
+        if position[node] < len(values):
+            continue
+        operation = READERS.get(node.op) or OVER_TIME.get(node.op) or ROW_BY_ROW[node.op]
+        call = partial(operation, **node.settings)
+        if node.op != "constant":
+            steps.append(_Step(node.op, call, inputs, len(values), []))
+        values.append(call() if node.op == "constant" else None)
+    wanted = [position[node] for node in nodes]
+    last_reader = {needed: step for step in steps for needed in step.inputs}
+    for needed in last_reader.keys() - set(wanted):
+        last_reader[needed].finished.append(needed)
+    columns = frozenset(node.settings["column"] for node in position if node.op in READERS)
+    return _Plan(steps, values, wanted, columns, any(step.op in OVER_TIME for step in steps))
+
+
+def _settings_key(node: Node) -> Hashable:
+    return tuple(
+        (name, value.shape, value.tobytes())
+        if isinstance(value, np.ndarray)
+        else (name, repr(value))
+        for name, value in node.settings.items()
+    )
+
+
+def _run(plan: _Plan, frame: pl.DataFrame, starts: Bools) -> list[Array]:
+    values: list[Any] = plan.values.copy()
     with np.errstate(all="ignore"):
-        for step in steps:
-            inputs = [values[needed] for needed in step.inputs]
-            if step.op in READERS:
-                values[step] = READERS[step.op](frame, **step.settings)
-            elif step.op in OVER_TIME:
+        for op, call, reads, output, finished in plan.steps:
+            inputs = [values[needed] for needed in reads]
+            if op in READERS:
+                values[output] = call(frame)
+            elif op in OVER_TIME:
                 full = [np.broadcast_to(v, (frame.height, v.shape[1])) for v in inputs]
-                values[step] = OVER_TIME[step.op](starts, *full, **step.settings)
+                values[output] = call(starts, *full)
             else:
-                values[step] = ROW_BY_ROW[step.op](*inputs, **step.settings)
-            for needed in step.inputs:
-                if last_user.get(needed) is step:
-                    values.pop(needed, None)
-    return [values[node] for node in wanted]
+                values[output] = call(*inputs)
+            for needed in finished:
+                values[needed] = None
+    return [values[wanted] for wanted in plan.wanted]
 
 
 def _chunks(starts: Bools) -> Iterator[slice]:
