@@ -9,6 +9,8 @@ from resus.tables.flow import Cohort, exclude
 from resus.tables.table import Table
 
 ADULT_YEARS = 18
+LONG_SCENE = f"On scene for over {HORIZON_MIN} minutes without ROSC"
+RECOVERED = "recovered"
 
 OUT_OF_SCOPE = (
     Refusal("not_scored", "Under 18 years: this model is for adults",
@@ -25,8 +27,12 @@ _SURVIVED_TERMINATION = pl.col("terminated") & pl.col("survived")
 
 
 def cohort(table: Table) -> Cohort:
-    """Scenes past the horizon stay in, except by the paper's method: dropping them selects on
-    the future, since long failed attempts vanish and staying then looks better than it is."""
+    return select(table, drop_long_scenes=table.settings.method == "paper")
+
+
+def select(table: Table, *, drop_long_scenes: bool) -> Cohort:
+    """Dropping long scenes, as the paper does, selects on the future: long failed attempts vanish,
+    and staying looks better than it is."""
     rules = {
         "Under 18 years": pl.col("age") < ADULT_YEARS,
         "Cause not medical": ~pl.col("medical_cause"),
@@ -42,11 +48,26 @@ def cohort(table: Table) -> Cohort:
         "Survival unknown": pl.col("survived").is_null(),
         "Survived, but terminated in the field": _SURVIVED_TERMINATION,
     }
-    if table.settings.method == "paper":
+    if drop_long_scenes:
         decisions_end = pl.coalesce("rosc_min", "scene_min")
-        rules[f"On scene for over {HORIZON_MIN} minutes without ROSC"] = decisions_end > HORIZON_MIN
-    recovered = pl.col("survived") & pl.coalesce("good_neuro", pl.col("cpc") <= 2)
-    return exclude(table.frame.with_columns(good_neuro=recovered), rules)
+        rules[LONG_SCENE] = decisions_end > HORIZON_MIN
+    frame = table.frame
+    if table.present & {"good_neuro", "cpc"}:
+        good = pl.coalesce("good_neuro", pl.col("cpc") <= 2)
+        frame = frame.with_columns(good_neuro=pl.col("survived") & good)
+    return exclude(frame, rules)
+
+
+def with_outcomes(frame: pl.DataFrame) -> tuple[pl.DataFrame, tuple[str, ...]]:
+    """Survival, and `RECOVERED` if it is known in most survivors. Where it is not, it is the share
+    of like survivors who recovered: leaving them out would leave out survivors only."""
+    known = frame.filter("survived")["good_neuro"].is_not_null()
+    if known.sum() <= len(known) / 2:
+        return frame, ("survived",)
+    good = pl.col("good_neuro").cast(pl.Float64)
+    alike = good.mean().over("survived", "shockable", pl.col("rosc_min").is_null())
+    filled = pl.coalesce(good, alike, good.mean().over("survived"))
+    return frame.with_columns(filled.alias(RECOVERED)), ("survived", RECOVERED)
 
 
 def contradictions(table: Table) -> pl.DataFrame:

@@ -12,6 +12,7 @@ from resus.studies.ohca.world import END_MIN, SCENARIOS, Patients, World
 _YES_NO = (
     "diabetes", "hypertension", "heart_disease", "daytime", "urban", "ecpr_district",
     "cardiac_cause", "public_place", "bystander_aed", "shockable", "advanced_team",
+    "mechanical_cpr",
 )  # fmt: skip
 _SHARE_UNKNOWN = {
     "public_place": 0.0001, "witness": 0.005, "bystander_cpr": 0.015, "bystander_aed": 0.007,
@@ -53,6 +54,7 @@ def draw_patients(world: World, count: int, rng: np.random.Generator) -> Patient
         expit(-2.93 - 0.7 * old + 0.6 * p["male"] + 0.75 * p["seen"] + 0.85 * p["public_place"])
     )
     p["response_min"] = np.round(rng.lognormal(2.2 - 0.33 * p["urban"], 0.42))
+    p["mechanical_cpr"] = chance(0.14)
     p["frailty"] = rng.choice([-1.0, 1.0], count)
     # A site is the same in every registry of its world. Those that stay longer do better anyway.
     sites = max(world.sites, 1)
@@ -118,7 +120,6 @@ def _course(world: World, p: Patients, rng: np.random.Generator) -> dict[str, pl
     pci = chance(np.where(survived, 0.08 + 0.25 * p["shockable"], 0.006)) & ~terminated
     tube = np.where(chance(0.109), "endotracheal", "supraglottic")
     columns: dict[str, Array] = {
-        "mechanical_cpr": chance(0.11 + 0.085 * long_scene),
         "ed_level": np.where(terminated, np.nan, rng.choice(3, count, p=[0.2, 0.469, 0.331]) + 1),
         "scene_min": end_min + rosc * world.step_min * np.ceil(minutes(3, 0.4) / world.step_min),
         "rosc_min": np.where(rosc, restart_min, np.nan),

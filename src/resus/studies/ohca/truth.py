@@ -1,4 +1,4 @@
-"""The true value of any policy in a simulated world, summed over every course an arrest can take."""
+"""The true value of any policy in a simulated world, summed over every course of an arrest."""
 
 from dataclasses import dataclass
 
@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from resus.arrays import Floats
+from resus.columns.ohca import COLUMNS
 from resus.model.compute import compute
 from resus.model.graph import Node
 from resus.studies.ohca.simulate import at_arrival, draw_patients
@@ -45,7 +46,9 @@ def truth(world: World, patients: int = 20_000) -> Truth:
     p = draw_patients(world, patients, rng)
     columns = {name: values[:, None] for name, values in p.items()}
     frail, robust = (_survival(world, columns | {"frailty": np.array(f)}) for f in (-1.0, 1.0))
-    return Truth(at_arrival(world, p, rng), (frail[0] + robust[0]) / 2, (frail[1] + robust[1]) / 2)
+    frame = at_arrival(world, p, rng)
+    frame = frame.with_columns(pl.lit(None).alias(c.name) for c in COLUMNS if c.name not in frame)
+    return Truth(frame, (frail[0] + robust[0]) / 2, (frail[1] + robust[1]) / 2)
 
 
 def _survival(world: World, p: Patients) -> tuple[Floats, Floats]:

@@ -1,7 +1,7 @@
 """Simulated arrests whose every chance is known, so that any policy's true value is too.
 
 The formulas are unlike the learner's on purpose: a cure model with Weibull times for ROSC,
-log-logistic times for crews, probit and multiplicative survival, and a frailty that no column holds.
+log-logistic times for crews, probit survival that decays, and a frailty that no column holds.
 """
 
 from dataclasses import dataclass, replace
@@ -121,6 +121,7 @@ class World:
             + 0.08 * d[4] * p["urban"]
             + 0.12 * d[5] * p["ecpr_district"]
             - 0.20 * d[6] * p["bystander_aed"]
+            + 0.08 * p["mechanical_cpr"]
             - 0.03 * p["daytime"]
             + self.crews_see_frailty * p["frailty"] / 2
             + p["site_habit"]

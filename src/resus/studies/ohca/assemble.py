@@ -1,0 +1,97 @@
+"""From learned advice and its evaluation to the saved model, and back to its policies."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from resus.model import graph
+from resus.model.compute import compute
+from resus.model.graph import Node
+from resus.model.model import Model, Policy, Refusal
+from resus.studies.ohca.advice import BEST_FIXED, FULL, PROTOCOL, Advice, unless
+from resus.studies.ohca.cohort import OUT_OF_SCOPE
+from resus.studies.ohca.evaluation import Evaluation
+from resus.studies.ohca.limits import Limits
+from resus.studies.ohca.protocol import Protocol
+from resus.studies.ohca.report.words import verdict_words
+from resus.studies.ohca.timeline import CYCLE_MIN, LEFT, timeline
+from resus.tables.table import Table
+
+ADVICE = "leave_at_min"
+LEFT_TO_CREW = "The protocol leaves the time to the crew for this patient"
+
+
+def assemble(
+    table: Table,
+    learned_from: pl.DataFrame,
+    advice: Advice,
+    evaluation: Evaluation,
+    parts: Mapping[str, Node],
+    facts: Mapping[str, Any],
+) -> Model:
+    protocol = advice.protocol
+    no_time = Refusal("usual_care", LEFT_TO_CREW, graph.is_unknown(protocol.leave_at_min))
+    labels = [f"Row {number}. {row.words}" for number, row in enumerate(protocol.rows, start=1)]
+    is_row = protocol.row.equals(np.arange(len(labels)) * 1.0)
+    full, short = (evaluation.of(name) for name in (FULL, PROTOCOL))
+    gains = {FULL: full.gain(), PROTOCOL: short.gain()}
+    return Model(
+        study="ohca",
+        method=table.settings.method,
+        columns=table.columns,
+        settings=table.settings.model_dump(mode="json"),
+        simulated=table.simulated,
+        policies={
+            FULL: Policy(
+                {ADVICE: advice.leave_at_min}, (*OUT_OF_SCOPE, *advice.abstentions),
+                advice.explanation, full.verdict, {ADVICE: "whole"},
+            ),
+            PROTOCOL: Policy(
+                {ADVICE: protocol.leave_at_min}, (*OUT_OF_SCOPE, no_time),
+                graph.apply("name_highest", is_row, labels=labels, count=1), short.verdict,
+                {ADVICE: "whole"},
+            ),
+        },
+        parts={"protocol_row": protocol.row, **parts},
+        facts={
+            "protocol": _rows(protocol, learned_from),
+            "gains": {name: gain and gain.as_dict() for name, gain in gains.items()},
+            "protocol_finding": [
+                f"The protocol against usual care: {verdict_words(short)}.",
+                f"This is an observational estimate, from {evaluation.frame.height:,} patients.",
+            ],
+            "limits": Limits(**table.settings.limits).model_dump(),
+            "cycle_min": CYCLE_MIN,
+            "best_fixed_min": advice.best_fixed_min,
+            **facts,
+        },
+    )  # fmt: skip
+
+
+def saved_policies(model: Model) -> dict[str, Node]:
+    """As `Advice.policies` gave them."""
+    fixed = model.facts["best_fixed_min"]
+    policies = {name: unless(p.refusals, p.advice[ADVICE]) for name, p in model.policies.items()}
+    return policies | {BEST_FIXED: graph.constant(np.nan if fixed is None else fixed)}
+
+
+def _rows(protocol: Protocol, frame: pl.DataFrame) -> list[dict[str, Any]]:
+    """With each row's patients, and those who left under CPR within a minute of its time."""
+    position, course = compute(protocol.row, frame)[:, 0], timeline(frame)
+    off_min = np.abs(course.minute - compute(protocol.leave_at_min, frame)[:, 0])
+    left_then = (course.ending == LEFT) & (off_min <= 1)
+    return [
+        {
+            "words": row.words,
+            "conditions": [
+                {"column": c.column, "test": c.test, "value": c.value, "words": c.words}
+                for c in row.conditions
+            ],
+            ADVICE: row.leave_at_min,
+            "patients": int((position == number).sum()),
+            "left_then": int(left_then[position == number].sum()),
+        }
+        for number, row in enumerate(protocol.rows)
+    ]

@@ -1,0 +1,89 @@
+"""A fit by either method, and a validation. All three end in the same evaluation."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from resus import progress
+from resus.arrays import Bools
+from resus.model.model import Model
+from resus.report.blocks import Findings
+from resus.studies.ohca.advice import Plan, learn
+from resus.studies.ohca.analysis import SURVIVAL, analyse, cross_fit
+from resus.studies.ohca.assemble import assemble, saved_policies
+from resus.studies.ohca.cohort import LONG_SCENE, cohort, select, with_outcomes
+from resus.studies.ohca.evaluation import require_patients
+from resus.studies.ohca.limits import Limits
+from resus.studies.ohca.process import fit_process
+from resus.studies.ohca.report.findings import findings
+from resus.studies.ohca.report.run import Run
+from resus.studies.ohca.training import Training
+from resus.tables.table import Table
+
+
+def fit(table: Table) -> tuple[Model, Findings]:
+    return _by_paper(table) if table.settings.method == "paper" else _recommended(table)
+
+
+def validate(model: Model, table: Table) -> Findings:
+    patients = select(table, drop_long_scenes=False)
+    require_patients(patients.included, table.name)
+    frame, outcomes = with_outcomes(patients.included)
+    plan = plan_for(table, frame.height)
+    evaluation = cross_fit(frame, plan, table.settings.seed, outcomes, saved_policies(model))
+    return findings(Run(table, patients, plan, model, evaluation, is_validation=True))
+
+
+def plan_for(table: Table, patients: int) -> Plan:
+    training = Training(**table.settings.training)
+    named = {*training.late_predictors}
+    if table.settings.method == "paper":
+        # Its policy reads this column, so the evaluation has to adjust for it.
+        named.add("mechanical_cpr")
+    late = [column for column in table.columns if column.name in named & table.present]
+    return Plan([*table.predictors, *late], Limits(**table.settings.limits), training, patients)
+
+
+def _recommended(table: Table) -> tuple[Model, Findings]:
+    patients = cohort(table)
+    frame, outcomes = with_outcomes(patients.included)
+    plan = plan_for(table, frame.height)
+    advice, evaluation = analyse(frame, plan, table.settings.seed, outcomes)
+    model = assemble(table, frame, advice, evaluation, {}, {})
+    return model, findings(Run(table, patients, plan, model, evaluation))
+
+
+def _by_paper(table: Table) -> tuple[Model, Findings]:
+    # Only this method needs JAX and the survival forest.
+    from resus.studies.ohca.paper.fit import fit as fit_published
+
+    patients = cohort(table)
+    plan = plan_for(table, patients.included.height)
+    published = fit_published(table, patients, plan.limits, plan.training)
+
+    long_scenes = patients.excluded.filter(pl.col("reason") == LONG_SCENE).drop("reason")
+    everyone = pl.concat([patients.included, long_scenes])
+    is_test = _extend_split(everyone, published.is_test, table.settings.seed)
+    training, (test, outcomes) = everyone.filter(~is_test), with_outcomes(everyone.filter(is_test))
+    require_patients(test, f"{table.name}, test patients")
+    plan = replace(plan, patients=test.height)
+    with progress.stage("Distilling the protocol"):
+        process = fit_process(training, plan.predictors, SURVIVAL)
+        advice = learn(process, training, plan, published.leave_at_min)
+    evaluation = cross_fit(test, plan, table.settings.seed, outcomes, advice.policies)
+    model = assemble(table, training, advice, evaluation, published.parts, published.facts)
+    return model, findings(Run(table, patients, plan, model, evaluation, published=published))
+
+
+def _extend_split(everyone: pl.DataFrame, is_test: Bools, seed: int) -> Bools:
+    """The paper drops long scenes, and an honest evaluation needs them back. Each one, in the rows
+    after those of `is_test`, is tested as often as the patients of its year and site were."""
+    tested = pl.Series(is_test).cast(pl.Float64).extend_constant(None, len(everyone) - len(is_test))
+    known = pl.col("tested")
+    chance = everyone.with_columns(tested=tested).select(
+        pl.coalesce(
+            known, known.mean().over("year", "site"), known.mean().over("year"), known.mean()
+        )
+    )
+    return np.random.default_rng(seed).random(everyone.height) < chance.to_series().to_numpy()

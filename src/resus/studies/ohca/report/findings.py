@@ -1,0 +1,145 @@
+"""The top of the report, and `summary.json`."""
+
+from typing import Any
+
+from resus import progress
+from resus.report import confounding
+from resus.report.blocks import Findings
+from resus.report.cells import decimal, percent, points
+from resus.studies.ohca.advice import BEST_FIXED, FULL, PROTOCOL
+from resus.studies.ohca.cohort import RECOVERED, contradictions
+from resus.studies.ohca.evaluation import Trial
+from resus.studies.ohca.paper.termination import audit
+from resus.studies.ohca.report import methods, results, trust
+from resus.studies.ohca.report.run import Run
+from resus.studies.ohca.report.words import against_fixed_time, fixed_time, in_points, verdict_words
+
+
+def findings(run: Run) -> Findings:
+    published, full = run.published, run.trials[FULL]
+    with progress.stage("Checking the result"):
+        sections = [*results.sections(run), *trust.sections(run), results.registry(run)]
+    if published is None:
+        section, audited = audit(run.cohort.included, run.table.settings.report.min_count)
+        sections, own = [*sections, section], {"gradient_steps": 0, "termination": audited}
+    else:
+        sections += published.sections
+        own = {
+            **published.summary,
+            "gradient_steps": published.gradient_steps,
+            "paper_gain": published.own_gain,
+        }
+    headline = _headline(run)
+    return Findings(
+        headline=headline,
+        lines=_lines(run),
+        key_figures={
+            "Gain in survival, points": points(full.gain()),
+            "Gain by the protocol": points(run.trials[PROTOCOL].gain()),
+            "Survival under usual care": percent(run.evaluation.observed()),
+            "Patients evaluated": decimal(run.patients, 0),
+        },
+        summary=_summary(run) | own,
+        results=sections,
+        methods=methods.paragraphs(run),
+        cohort=run.cohort,
+        arms=_arms(run),
+        departures=methods.departures(run),
+        guideline="TARGET",
+        checklist=methods.checklist(run, headline),
+        faults=contradictions(run.table),
+    )
+
+
+def _headline(run: Run) -> str:
+    full = run.trials[FULL]
+    if (gain := full.gain()) is None:
+        return f"These data cannot tell what the advice would do to survival: {full.shortfall}."
+    size = in_points(gain)
+    return {
+        "benefit": f"With the advised times on scene, estimated survival is higher than under "
+        f"usual care: {size}.",
+        "harm": f"With the advised times on scene, estimated survival is lower than under usual "
+        f"care: {size}.",
+        "not_shown": f"These data do not show that the advised times on scene would raise "
+        f"survival: {size}.",
+    }[full.verdict]
+
+
+def _lines(run: Run) -> list[str]:
+    full, protocol = run.trials[FULL], run.trials[PROTOCOL]
+    if (value := full.value()) is None:
+        return [
+            f"It was to be tested on {run.tested_on}. That is no evidence against the advice, and "
+            "none for it. Do not use it for patient care.",
+            f"The protocol: {verdict_words(protocol)}.",
+            "More years or more sites may be enough, provided that crews vary in when they leave.",
+        ]
+    lines = [
+        "This is an observational estimate, and no trial. It holds if the recorded columns cover "
+        "whatever sways both the crew and the outcome.",
+        f"Survival would be {percent(value)}, against {percent(run.evaluation.observed().value)} "
+        f"observed. Tested on {run.tested_on}; the effective sample is "
+        f"{full.overlap.effective_patients:,.0f}.",
+        f"The {len(run.model.facts['protocol'])}-row protocol: {verdict_words(protocol)}.",
+        against_fixed_time(run),
+    ]
+    if (recovery := full.gain(RECOVERED)) is not None:
+        lines.insert(2, f"Good neurological recovery: {in_points(recovery)}.")
+    if full.verdict != "not_shown" and run.checks.sensitivity is not None:
+        lines.append(confounding.in_a_line(run.checks.sensitivity, "leaving"))
+    if run.published is not None and run.published.own_gain is not None:
+        lines.append(
+            f"The paper's own estimator gives {in_points(run.published.own_gain)}. Its interval "
+            "leaves out the error of its models, so it does not set the verdict."
+        )
+    if run.model.policies[FULL].verdict == "harm":
+        lines.append("The fit's verdict was harm, so `predict` gives usual care to everyone.")
+    return lines
+
+
+def _arms(run: Run) -> dict[str, int]:
+    if run.published is not None:
+        return dict(run.published.arms)
+    folds = run.plan.training.folds
+    return {"Validation" if run.is_validation else f"Cross-fitted in {folds} folds": run.patients}
+
+
+def _summary(run: Run) -> dict[str, Any]:
+    full, fixed, evaluation = run.trials[FULL], run.trials[BEST_FIXED], run.evaluation
+    has_recovery = RECOVERED in evaluation.scores.doubly_robust
+    return {
+        "patients": run.cohort.included.height,
+        "patients_evaluated": run.patients,
+        **_of_trial(full),
+        "usual_care": {
+            "survival": evaluation.observed(),
+            "survival_by_models": float(evaluation.scores.usual_survival.mean()),
+            "good_neuro": evaluation.observed(RECOVERED) if has_recovery else None,
+        },
+        "protocol": {
+            **_of_trial(run.trials[PROTOCOL]),
+            "rows": [
+                {key: row[key] for key in ("words", "conditions", "leave_at_min")}
+                for row in run.model.facts["protocol"]
+            ],
+        },
+        "best_fixed_time": {"leave_at_min": fixed_time(run), **_of_trial(fixed)},
+        "gain_over_best_fixed_time": full.lead_over(fixed),
+        "gain_by_fixed_time": {m: trial.gain() for m, trial in run.checks.fixed_times.items()},
+        "gain_by_other_estimators": run.checks.other_estimates,
+        "hidden_confounding": run.checks.sensitivity,
+        "predictors": [column.name for column in run.plan.predictors],
+    }
+
+
+def _of_trial(trial: Trial) -> dict[str, Any]:
+    return {
+        "verdict": trial.verdict,
+        "gain": trial.gain(),
+        "survival": trial.value(),
+        "good_neuro_gain": trial.gain(RECOVERED),
+        "not_estimable_because": trial.shortfall,
+        "overlap": trial.overlap,
+        "share_advised": float(trial.advised.mean()),
+    }

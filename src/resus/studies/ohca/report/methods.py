@@ -1,0 +1,183 @@
+"""The methods, the departures from the paper and the TARGET items, from the run's own settings."""
+
+import numpy as np
+import polars as pl
+
+from resus.evaluate.estimate import ENOUGH_SITES
+from resus.report.blocks import Block
+from resus.report.cells import decimal, percent
+from resus.studies.ohca.advice import FULL
+from resus.studies.ohca.cohort import RECOVERED
+from resus.studies.ohca.protocol import MOST_INPUTS, MOST_ROWS
+from resus.studies.ohca.report.run import Run
+from resus.studies.ohca.report.words import verdict_words
+from resus.studies.ohca.timeline import HORIZON_MIN, TERMINATED, timeline
+
+_ELIGIBLE = (
+    "Adults treated by EMS for an out-of-hospital cardiac arrest of a medical cause, with no "
+    "do-not-resuscitate order, whose arrest began before transport."
+)
+_ASSUMPTIONS = (
+    "At each minute, among patients still in arrest, leaving is unrelated to prognosis once the "
+    "predictors are known (sequential exchangeability); crews sometimes leave at the advised time "
+    "with such a patient (positivity); leaving on advice has the effect that leaving by choice had "
+    "(consistency); and the recorded times are right."
+)
+
+
+def paragraphs(run: Run) -> list[Block]:
+    if run.published is not None:
+        learning = list(run.published.methods)
+    elif run.is_validation:
+        learning = [
+            f"The policies were learned by the {run.model.method} method, and not refitted."
+        ]
+    else:
+        learning = [_learning(run)]
+    return [_design(run), *learning, _evaluation(run)]
+
+
+def departures(run: Run) -> list[tuple[str, str]]:
+    if run.published is not None:
+        return [
+            *run.published.departures,
+            ("The headline is a doubly robust estimate, with long scenes put back.",
+             "Both methods are judged alike, and dropping long scenes favours staying."),
+            ("The policy abstains where crews almost never leave at its time, and for a patient "
+             "unlike any in the registry.", "Nothing can be known of such advice."),
+        ]  # fmt: skip
+    if run.is_validation:
+        return []
+    return [
+        ("Hazard and outcome models, with backward induction, replace the forest and Q-learning.",
+         "They use the structure of a stopping problem, and gain more on known truth."),
+        ("Advice is limited to times that crews choose for such a patient.",
+         "No estimator can judge an action that was never seen."),
+        (f"Scenes over {HORIZON_MIN} minutes are kept.",
+         "Dropping them removes long failed attempts, which favours staying."),
+        ("Mechanical CPR and the ED's level are predictors only on request.",
+         "Either can be settled after the decision."),
+        ("Every patient is scored, by cross-fitting, in place of one test year.",
+         "One year gives an interval about as wide as the gain."),
+        ("A doubly robust estimate, paired with usual care, replaces FQE and its binning.",
+         "Resampling a fitted model's values leaves out that model's error."),
+    ]  # fmt: skip
+
+
+def checklist(run: Run, headline: str) -> dict[str, str]:
+    full, frame, limits = run.trials[FULL], run.evaluation.frame, run.plan.limits
+    years = frame["year"].drop_nulls().to_numpy()
+    period = f", {years.min():.0f} to {years.max():.0f}" if len(years) else ""
+    strategies = (
+        f"Leave at an advised time from {limits.min_scene_min} to {limits.max_scene_min} minutes "
+        "unless ROSC or a usual termination comes first; or usual care."
+    )
+    effects = f"Individual advice: {verdict_words(full)}."
+    if (value := full.value()) is not None:
+        ratio = decimal(value.value / run.evaluation.observed().value, 2)
+        effects += f" Survival {percent(value)}, which is {ratio} times that under usual care."
+    return {
+        "1": headline,
+        "3": "Would survival differ if crews left at the advised time, and not as usual?",
+        "5": f"{run.table.name}: {run.cohort.read:,} rows{period}. The setting is for the authors.",
+        "6a": _ELIGIBLE,
+        "6b": strategies,
+        "6c": "At random, when EMS resuscitation starts. Crews are not blinded.",
+        "6d": "From the start of EMS resuscitation to death or discharge.",
+        "6e": "Survival to discharge; and good neurological recovery (CPC 1 or 2).",
+        "6f": "The per-protocol difference in risk.",
+        "6g": "Randomisation, adherence and complete follow-up.",
+        "6h": "The difference between the arms' proportions, with a 95% interval.",
+        "7a": "As in the trial, with possible times and a known outcome. An unknown criterion "
+        "excludes nobody.",
+        "7b": f"{strategies} {_grace()}",
+        "7c": "A patient counts toward each strategy for as long as the crew's course agrees with "
+        "it, weighted by the inverse chance of that course.",
+        "7d": "As in the trial. Eligibility, assignment and follow-up start at the same moment.",
+        "7e": "As recorded in the registry.",
+        "7f": "The observational analogue of the per-protocol difference.",
+        "7g": _ASSUMPTIONS,
+        "7h": "Cross-fitted doubly robust estimation: see Methods.",
+        "8": f"{run.cohort.included.height:,} of {run.cohort.read:,} rows were included: see "
+        "Exclusions and data quality.",
+        "9": "See The patients.",
+        "10": f"Of {run.patients:,} patients, {full.overlap.followed:,} followed the advice or had "
+        "none. All were followed to death or discharge.",
+        "11": _missing(run),
+        "12": f"{int(frame['survived'].sum()):,} survived: {percent(run.evaluation.observed())}.",
+        "13": effects,
+        "14": "Fixed times, the protocol, two other estimators, subgroups, and sensitivity to "
+        "hidden confounding.",
+        "16": "Observational. Changes of rhythm, end-tidal CO₂, re-arrest and the distance to "
+        "hospital are not modelled. Times are recorded after the event. It may not hold elsewhere.",
+    }
+
+
+def _design(run: Run) -> str:
+    frame = run.evaluation.frame
+    terminated = int((timeline(frame).ending == TERMINATED).sum())
+    text = (
+        f"{_ELIGIBLE[:-1]}, were eligible. Time zero was the start of EMS resuscitation. Within a "
+        "minute, ROSC came before the decision to leave, and ended the decisions. "
+    )
+    if terminated:
+        return text + (
+            "A termination in the field counted as a death that comes at its usual rate under "
+            "every policy, before that minute's decision. To leave always means to transport."
+        )
+    return text + "No termination was recorded, so each departure without ROSC was a transport."
+
+
+def _learning(run: Run) -> str:
+    plan = run.plan
+    return (
+        "Logistic models gave, for each minute, the hazards of ROSC, termination and departure, "
+        "and survival after ROSC and after transport. Effects could change with time, were shrunk "
+        "by empirical Bayes, and included interactions found by score tests and, for transport, "
+        "those with rhythm and with ECPR candidacy. Backward induction gave survival for each time "
+        f"of leaving. The policy chose among the even minutes from {plan.limits.min_scene_min} to "
+        f"{plan.limits.max_scene_min} at which at least {plan.min_support:.1%} of crews leave with "
+        f"such a patient, to maximise survival less {plan.training.caution:g} standard errors. It "
+        "abstained where there was none, or for a patient unlike those in the registry. A protocol "
+        f"of at most {MOST_ROWS} rows and {MOST_INPUTS} inputs was grown toward the same aim. "
+        "All of this was repeated within each fold, and then on all patients for the saved model."
+    )
+
+
+def _evaluation(run: Run) -> str:
+    sites = run.evaluation.sites
+    count = 0 if sites is None else len(np.unique(sites))
+    adjusted = [column.name for column in run.plan.predictors]
+    adjusted += ["year"] * (run.evaluation.frame["year"].drop_nulls().n_unique() > 1)
+    adjusted += ["each site's habits of leaving"] * (count > 1)
+    clustered = "by patient"
+    if count >= ENOUGH_SITES:
+        clustered = f"by patient or clustered by the {count} sites, whichever was wider"
+    return (
+        f"Policies were tested on {run.tested_on}. Each gain is the mean of paired, doubly robust "
+        f"scores, from models cross-fitted in {run.plan.training.folds} folds (seed "
+        f"{run.table.settings.seed}) that adjusted for: {', '.join(adjusted)}. {_grace()} An "
+        f"abstention counted as usual care. Intervals were {clustered}. {_missing(run)}"
+    )
+
+
+def _grace() -> str:
+    return (
+        "A departure counted as on time, with a weight falling to nothing, within 2 minutes of the "
+        "advised time or a fifth of it if that was longer."
+    )
+
+
+def _missing(run: Run) -> str:
+    frame, names = run.evaluation.frame, [column.name for column in run.plan.predictors]
+    gaps = frame.select(pl.any_horizontal(pl.col(names).is_null(), False).mean()).item()
+    text = (
+        f"A predictor was unknown in {percent(gaps)} of patients. The models took its mean, with "
+        "an indicator where that was common."
+    )
+    if RECOVERED in frame.columns and (unknown := frame["good_neuro"].null_count()):
+        text += (
+            f" Neurological outcome was unknown in {percent(unknown / frame['survived'].sum())} of "
+            "survivors, who were given the rate of those with the same rhythm and ROSC."
+        )
+    return text

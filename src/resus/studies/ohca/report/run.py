@@ -1,0 +1,52 @@
+"""All that the report is written from."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from resus.model.model import Model
+from resus.studies.ohca.advice import BEST_FIXED, FULL, PROTOCOL, Plan
+from resus.studies.ohca.checks import Checks, check
+from resus.studies.ohca.evaluation import Evaluation, Trial
+from resus.studies.ohca.published import Published
+from resus.tables.flow import Cohort
+from resus.tables.table import Table
+
+NAMES = {FULL: "Individual advice", PROTOCOL: "Protocol", BEST_FIXED: "Best fixed time"}
+
+
+@dataclass(frozen=True)
+class Run:
+    table: Table
+    cohort: Cohort
+    plan: Plan
+    model: Model
+    evaluation: Evaluation
+    published: Published | None = None
+    is_validation: bool = False
+
+    @cached_property
+    def trials(self) -> dict[str, Trial]:
+        return {name: self.evaluation.of(name) for name in NAMES}
+
+    @cached_property
+    def checks(self) -> Checks:
+        return check(self.evaluation, self.plan.predictors)
+
+    @property
+    def patients(self) -> int:
+        """In the evaluation."""
+        return self.evaluation.frame.height
+
+    @property
+    def is_cross_fitted(self) -> bool:
+        """Whether the policies, and not only the evaluation's models, were."""
+        return self.published is None and not self.is_validation
+
+    @property
+    def tested_on(self) -> str:
+        """Completes "Tested on ..."."""
+        if self.published is not None:
+            return f"{self.published.tested_on} ({self.patients:,}, with long scenes put back)"
+        if self.is_validation:
+            return f"{self.patients:,} patients, with the advice frozen"
+        return f"all {self.patients:,} patients, each with advice learned from others"
