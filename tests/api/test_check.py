@@ -28,6 +28,7 @@ def test_the_flow_the_gaps_and_the_events(visits):
     checked = resus.check("triage", visits)
     assert (checked.rows, checked.patients, checked.events) == (ROWS, ROWS - 4, 200)
     assert sum(checked.flow.values()) == 4
+    assert list(checked.excluded_rows.values()) == [[1, 2, 3, 4]]
     assert checked.unknown["spo2"] == 0.5
     assert checked.leaks == {}
     for expected in ("heart_rate: 1 outside 0 to 350 /min, in row 11 (900)", "Riley", "Ready to"):

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import polars as pl
@@ -9,6 +10,7 @@ from resus import columns
 from resus.tables import config
 from resus.tables.flow import exclude
 from resus.tables.load import load
+from tests.tables.reading import settings
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 NHAMCS = "nhamcs/visits-2015-2018.csv"
@@ -53,3 +55,11 @@ def test_the_two_ktas_files_agree(open_data):
 
 def test_the_reference_is_current():
     assert reference.PATH.read_text("utf-8") == reference.text(), "Run: python -m docs.reference"
+
+
+def test_the_settings_in_the_manual_are_valid():
+    blocks = re.findall(
+        r"```toml\n(.*?)```", reference.PATH.with_name("data.md").read_text("utf-8"), re.S
+    )
+    every = [column for study in columns.STUDIES for column in columns.of(study)]
+    assert [config.unknown_columns(settings(block), every) for block in blocks] == [[]] * 5

@@ -83,6 +83,8 @@ RESAVED = {
     "rows end in a separator": lambda s: text_of(s, lineterminator=",\n").replace(",\n", "\n", 1),
     "header again": lambda s: text_of(s) + text_of(s).partition("\n")[0],
     "total": lambda s: text_of(s) + "Total" + ",9" * (len(s) - 1),
+    "footnote": lambda s: text_of(s) + "\nSource: the registry\n",
+    "wrapped headers": lambda s: text_of(s, header=lambda h: h.replace("_", "\n")),
     "NA": lambda s: text_of(s, empty="NA"),
     "error values": lambda s: text_of(s, empty="#N/A"),
     "day first": respelt(date, lambda v: v.strftime("%d.%m.%Y")),
@@ -116,7 +118,7 @@ WRITERS = {
     "a.parquet": lambda frame, path: frame.write_parquet(path),
     "a.XLSX": lambda frame, path: frame.write_excel(path),
     "b.xlsx": lambda frame, path: frame.write_excel(path, position="C4"),
-    "a.tsv.gz": lambda f, path: path.write_bytes(
+    "a.tsv.GZ": lambda f, path: path.write_bytes(
         gzip.compress(f.write_csv(separator="\t").encode())
     ),
     "a.dta": lambda frame, path: pyreadstat.write_dta(frame, path),
@@ -205,6 +207,8 @@ def test_another_encoding_is_a_setting(saved, encoding):
         ("a.csv", HEADER, "a header and no rows"),
         ("a.csv", HEADER.strip(), "a header and no rows"),
         ("a.csv", HEADER + "30,m,1\n40,0\n50,f,0,1\n", "row 3 has 2, row 4 has 4"),
+        ("a.csv", HEADER + "30,m,1\nbroken off\n40,f,0\n", "row 3 has 1"),
+        ("a.csv", HEADER + "30,m,1\n4", "row 3 has 1"),
         ("a.csv", HEADER + "1,30,m,1\n2,40,f,0\n", "more cells than the header's 3"),
         ("a.csv", HEADER + "30,m,1\n" * 50 + "4\n" * 50, "and so on"),
         ("a.csv", HEADER + '30,m,"1\n40,f,0\n50,m,1\n', "row 2: a quotation mark"),

@@ -179,6 +179,12 @@ def test_numeric_codes_are_never_guessed():
     assert "0" in refusal({"trauma": [1] * 99 + [0, 0]}, toml)
 
 
+def test_a_third_value_that_recurs_is_a_code_and_not_a_slip():
+    assert values("trauma", [0, 1] * 50 + [2])[-1] is None
+    assert "codes" in refusal({"trauma": [0, 1] * 50 + [2] * 5})
+    assert '"died"' in refusal({"critical_care": ["no", "yes"] * 500 + ["died"] * 5})
+
+
 def test_otherwise_takes_known_values_only():
     toml = "file.missing = [-9]\ncolumns.trauma = { codes = { yes = [3, 6] }, otherwise = 'no' }"
     cells = ["3", "6", "1", "T", "yes", "-9", "", "NA"]

@@ -1,7 +1,7 @@
 """All that a fit would say of the data, without the fit."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import polars as pl
@@ -31,6 +31,8 @@ class Check:
     problems: tuple[str, ...]
     # The rest is empty where a required column cannot be read.
     flow: Mapping[str, int] = field(default_factory=dict)
+    # The first few rows that each reason excludes.
+    excluded_rows: Mapping[str, list[int]] = field(default_factory=dict)
     patients: int = 0
     events: int = 0
     # Sentences on the number of events.
@@ -47,7 +49,11 @@ class Check:
         return not self.problems
 
     def __str__(self) -> str:
-        excluded = [f"{rows:>9,}  {reason}" for reason, rows in self.flow.items() if rows]
+        excluded = [
+            f"{rows:>9,}  {reason}: {_in_rows(self.excluded_rows[reason], rows)}"
+            for reason, rows in self.flow.items()
+            if rows
+        ]
         included = f"{self.rows - sum(self.flow.values()):>9,}  included"
         unknown = [f"{share:>9.1%}  {name}" for name, share in self.unknown.items() if share]
         complete = [name for name, share in self.unknown.items() if not share]
@@ -122,6 +128,9 @@ def _with_cohort(found: Check, study: Study, table: Table) -> Check:
         found,
         problems=problems,
         flow=cohort.flow,
+        excluded_rows=dict(
+            cohort.excluded.group_by("reason").agg(pl.col("row").sort().head(_ROWS_LISTED)).rows()
+        ),
         patients=len(outcomes),
         events=events,
         size=_size(study, table, len(outcomes), events),
@@ -170,7 +179,11 @@ def _fault_lines(faults: pl.DataFrame) -> list[str]:
     example = pl.format("{} ({})", "row", "value").head(_ROWS_LISTED)
     grouped = faults.group_by("column", "problem").agg(pl.len(), example=example)
     return [
-        f"{column}: {total:,} {problem}, in {'rows' if total > 1 else 'row'} {', '.join(examples)}"
-        + " and more" * (total > len(examples))
+        f"{column}: {total:,} {problem}, in {_in_rows(examples, total)}"
         for column, problem, total, examples in grouped.sort("column", "problem").iter_rows()
     ]
+
+
+def _in_rows(first: Sequence[object], total: int) -> str:
+    more = " and more" * (total > len(first))
+    return f"{'rows' if total > 1 else 'row'} {', '.join(map(str, first))}{more}"

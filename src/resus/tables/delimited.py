@@ -2,12 +2,8 @@
 
 import codecs
 import csv
-import io
 import re
-from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -16,30 +12,23 @@ import pyarrow as pa
 import pyarrow.csv
 
 from resus.errors import InputError
-from resus.tables import sheet, words
+from resus.tables import sheet
+from resus.tables.layout import NOT_A_ROW, Layout, layout_of
 from resus.tables.settings import FileSettings
 from resus.tables.sheet import Sheet, Wanted
 
-SEPARATORS = ",;\t|"
 _BLOCK_BYTES = 1 << 23
 _MOST_RAGGED = 10
-_NOT_A_ROW = SEPARATORS + ' "\r\n\xa0\x1a'
-
-
-@dataclass(frozen=True)
-class _Layout:
-    separator: str
-    # One for each cell of a row. It is empty where the header has no name.
-    headers: list[str]
-    # How many of them the header row has.
-    named: int
-    header_row: int
-    lines_before_data: int
 
 
 def read(path: Path, settings: FileSettings, wanted: Wanted) -> Sheet:
     try:
-        return _read(path, settings.encoding, _layout(path, settings, wanted), wanted)
+        "".encode(settings.encoding)
+        with _opened(path) as stream:
+            start = codecs.getincrementaldecoder(settings.encoding)().decode(
+                stream.read(_BLOCK_BYTES)
+            )
+        return _read(path, settings.encoding, layout_of(start, path, settings, wanted), wanted)
     except LookupError:
         raise InputError(
             f'study.toml, file: there is no encoding "{settings.encoding}". Use a name such as '
@@ -53,48 +42,11 @@ def read(path: Path, settings: FileSettings, wanted: Wanted) -> Sheet:
         raise InputError(f"{path.name} could not be read as CSV. Export it again.") from None
 
 
-def _layout(path: Path, settings: FileSettings, wanted: Wanted) -> _Layout:
-    with pa.input_stream(path) as stream:
-        start = stream.read(_BLOCK_BYTES)
-    text = codecs.getincrementaldecoder(settings.encoding)().decode(start).removeprefix("\ufeff")
-    if "\0" in text[:8]:
-        raise UnicodeError
-    if not text.strip(_NOT_A_ROW):
-        raise sheet.empty(path)
-    most = (settings.header_row or 0) + 2 * sheet.MAX_TITLE_ROWS
-    lines = list(islice(io.StringIO(text, newline=""), most))
-    cut = re.compile(f"[{re.escape(settings.separator or SEPARATORS)}]")
-    rough = [cut.split(line, sheet.MAX_COLUMNS) for line in lines[: sheet.MAX_TITLE_ROWS + 1]]
-    first = (settings.header_row or sheet.header_position(rough, wanted.known) + 1) - 1
-    if first >= len(lines):
-        raise InputError(f"study.toml, file: {path.name} has no row {first + 1}. Fix header_row.")
-    separator = settings.separator or _separator(lines[first:])
-    reader = csv.reader(lines[first:], delimiter=separator, skipinitialspace=True)
-    headers = [words.tidy(header) for header in next(reader)]
-    sheet.check_shape(path.name, 0, len(headers))
-    before_data = first + reader.line_num
-    # Some programs end the header with a separator and not the rows, or the other way about.
-    rows = csv.reader(lines[before_data:], delimiter=separator)
-    widths = Counter(len(row) for row in rows if any(row))
-    width = widths.most_common(1)[0][0] if widths else len(headers)
-    if any(headers[width:]) or widths[len(headers)]:
-        width = len(headers)
-    sheet.check_shape(path.name, 0, width)
-    padded = (headers + [""] * width)[:width]
-    return _Layout(separator, padded, len(headers), first + 1, before_data)
+def _opened(path: Path) -> pa.NativeFile:
+    return pa.input_stream(path, compression="gzip" if path.suffix.lower() == ".gz" else None)
 
 
-def _separator(lines: list[str]) -> str:
-    possible = "".join(sorted(set(SEPARATORS) & set(lines[0]), key=lambda s: -lines[0].count(s)))
-    if len(possible) > 1:
-        try:
-            return csv.Sniffer().sniff("".join(lines[:20])[:10_000], possible).delimiter
-        except csv.Error:
-            pass
-    return possible[:1] or ","
-
-
-def _read(path: Path, encoding: str, layout: _Layout, wanted: Wanted) -> Sheet:
+def _read(path: Path, encoding: str, layout: Layout, wanted: Wanted) -> Sheet:
     pieces: dict[int, list[pl.Series]] = {i: [] for i in wanted.among(layout.headers)}
     kept: list[pl.Series] = []
     odd = _OddRows(path.name, layout)
@@ -111,10 +63,11 @@ def _read(path: Path, encoding: str, layout: _Layout, wanted: Wanted) -> Sheet:
         sheet.check_shape(path.name, rows, 0)
         if rows >= (wanted.most_rows or np.inf):
             break
-    odd.refuse_ragged()
-    numbers = np.arange(rows + len(odd.blank), dtype=np.int64) + layout.header_row + 1
+    skipped = odd.blank + odd.remarks
+    numbers = np.arange(rows + len(skipped), dtype=np.int64) + layout.header_row + 1
     is_patient = pl.concat([pl.Series(dtype=pl.Boolean), *kept])
-    numbered = pl.Series("row", numbers[~np.isin(numbers, odd.blank)][:rows]).filter(is_patient)
+    numbered = pl.Series("row", numbers[~np.isin(numbers, skipped)][:rows]).filter(is_patient)
+    odd.refuse_ragged(last_patient=numbered[-1] if len(numbered) else 0)
     return Sheet(
         path.name,
         layout.headers,
@@ -128,34 +81,46 @@ def _read(path: Path, encoding: str, layout: _Layout, wanted: Wanted) -> Sheet:
 class _OddRows:
     """Arrow calls this with each row that has too few or too many cells."""
 
-    def __init__(self, name: str, layout: _Layout) -> None:
+    def __init__(self, name: str, layout: Layout) -> None:
         self.name, self.layout = name, layout
         self.blank: list[int] = []
-        self.ragged: list[str] = []
+        # Lines of prose, which are footnotes if no patient follows them.
+        self.remarks: list[int] = []
+        self.ragged: dict[int, int] = {}
 
     def __call__(self, row: pyarrow.csv.InvalidRow) -> str:
         number = row.number - self.layout.lines_before_data + self.layout.header_row
-        if row.text.strip(_NOT_A_ROW):
-            self.ragged.append(f"row {number:,} has {row.actual_columns:,}")
-        else:
+        if not row.text.strip(NOT_A_ROW):
             self.blank.append(number)
+        elif _is_prose(row) and len(self.remarks) < _MOST_RAGGED:
+            self.remarks.append(number)
+        else:
+            self.ragged[number] = row.actual_columns
         return "skip" if len(self.ragged) < _MOST_RAGGED else "error"
 
-    def refuse_ragged(self) -> None:
-        if self.ragged:
+    def refuse_ragged(self, last_patient: int = 0) -> None:
+        ragged = self.ragged | {number: 1 for number in self.remarks if number < last_patient}
+        if ragged:
+            rows = [f"row {number:,} has {cells:,}" for number, cells in sorted(ragged.items())]
             raise InputError(
                 f"{self.name}: the header has {self.layout.named:,} cells, but "
-                f"{', '.join(self.ragged)}{' and so on' * (len(self.ragged) >= _MOST_RAGGED)}. "
+                f"{', '.join(rows)}{' and so on' * (len(self.ragged) >= _MOST_RAGGED)}. "
                 "Their values could land in the wrong columns. Look for a separator or quotation "
                 "mark inside a cell, a note below the table, or a file that was cut short."
             )
 
 
-def _batches(path: Path, encoding: str, layout: _Layout, odd: _OddRows) -> Iterator[pa.RecordBatch]:
+def _is_prose(row: pyarrow.csv.InvalidRow) -> bool:
+    return (
+        row.actual_columns == 1 and re.fullmatch(r"[^\r\n\t;|]* [^\r\n\t;|]*", row.text) is not None
+    )
+
+
+def _batches(path: Path, encoding: str, layout: Layout, odd: _OddRows) -> Iterator[pa.RecordBatch]:
     names = [str(position) for position in range(len(layout.headers))]
     is_utf8 = codecs.lookup(encoding).name.startswith("utf-8")
     try:
-        with pa.input_stream(path) as stream:
+        with _opened(path) as stream:
             yield from pyarrow.csv.open_csv(
                 stream,
                 pyarrow.csv.ReadOptions(
@@ -184,7 +149,7 @@ def _batches(path: Path, encoding: str, layout: _Layout, odd: _OddRows) -> Itera
 
 
 def _check_cells(
-    batch: pa.RecordBatch, frame: pl.DataFrame, layout: _Layout, name: str, first_row: int
+    batch: pa.RecordBatch, frame: pl.DataFrame, layout: Layout, name: str, first_row: int
 ) -> None:
     for position, array in enumerate(batch.columns):
         _, offsets, content = array.buffers()
@@ -203,7 +168,7 @@ def _check_cells(
             _refuse_swallowed_rows(cells, layout, name, first_row)
 
 
-def _refuse_swallowed_rows(cells: pl.Series, layout: _Layout, name: str, first_row: int) -> None:
+def _refuse_swallowed_rows(cells: pl.Series, layout: Layout, name: str, first_row: int) -> None:
     """A quotation mark left open makes one cell of the rows that follow it."""
     separators = cells.str.count_matches(layout.separator, literal=True)
     lines = cells.str.strip_chars().str.count_matches(r"[\r\n]+")

@@ -129,7 +129,7 @@ def _from_pandas(frame: Any) -> pl.DataFrame:
         twice = words.listed(map(str, frame.columns[frame.columns.duplicated()]))
         raise InputError(f"The table has more than one column named {twice}. Keep one.")
     # Arrow has no type for a column that mixes numbers and words.
-    mixed = {name: "string" for name, dtype in frame.dtypes.items() if dtype.kind == "O"}
+    mixed = {name: "string" for name, dtype in frame.dtypes.items() if dtype.kind in "Oc"}
     return pl.from_pandas(frame.astype(mixed).rename(columns=str))
 
 

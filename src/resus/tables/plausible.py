@@ -110,7 +110,11 @@ def _is_another_coding(found: Counter[str], cells: Cells, parsed: Parsed, readin
         return "2" in words.keys(found)
     if reading.scoring:
         return coded >= ENOUGH_VALUES and not understood
-    return coded > 1 and bool(reading.coded)
+    if reading.column.role == "outcome" and max(found.values()) >= FITTING[1]:
+        return True
+    # Among 0 and 1, many a 2 means that the 0 and the 1 are not what they seem either.
+    common = coded >= max(FITTING[1], len(cells.index) / 100)
+    return common or (coded > 1 and bool(reading.coded))
 
 
 def _remedy_for_numbers(commonest: str, reading: Reading) -> str:
@@ -121,6 +125,6 @@ def _remedy_for_numbers(commonest: str, reading: Reading) -> str:
     code = words.listed([commonest])
     remedy = f"If {code} means unknown, set missing = [{code}] {{here}}."
     others = [unit.name for unit in units.of(reading.column)[1:]]
-    if others and words.is_number(commonest):
+    if others and words.is_number(commonest) and not commonest.startswith("-"):
         remedy += f" If the column is in another unit, or mixes two, set one: {', '.join(others)}."
     return remedy

@@ -33,7 +33,7 @@ class FileSettings(Section):
         default=(), description="Codes that mean unknown in every column"
     )
     separator: str | None = Field(
-        default=None, min_length=1, max_length=1, description="Of a text file, if it is not found"
+        default=None, pattern=r"^[,;\t|^~: ]$", description="Of a text file, if it is not found"
     )
     sheet: str | None = Field(
         default=None, description="Of a workbook, if more than one could be meant"

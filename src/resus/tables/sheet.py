@@ -126,12 +126,13 @@ def are_patients(
     kept = ~frame.to_series().str.contains(_TOTAL).fill_null(False)
     if from_top and frame.height > 1 and _are_units(frame.row(0)):
         kept = kept.scatter(0, False)
-    return kept.scatter(pl.concat([empty, repeated]), False)
+    # With one column, an empty row is how a patient with no value is written.
+    return kept.scatter(pl.concat([empty, repeated]) if frame.width > 1 else repeated, False)
 
 
 def skipped_note(count: int) -> tuple[str, ...]:
-    note = f"Rows skipped as empty, or as a total, a row of units or the header again: {count:,}."
-    return (note,) if count else ()
+    what = "as empty, or as a total, a footnote, a row of units or the header again"
+    return (f"Rows skipped {what}: {count:,}.",) if count else ()
 
 
 def _are_units(row: Sequence[str | None]) -> bool:

@@ -30,8 +30,8 @@ def tidy(cell: str) -> str:
     if not (cell.isascii() and cell.isprintable()):
         cell = unicodedata.normalize("NFC", cell).translate(_INVISIBLE)
     cell = " ".join(cell.split())
-    if cell.startswith('="') and cell.endswith('"'):
-        return cell[2:-1]
+    if cell.startswith(('="', '"')) and cell.endswith('"') and cell.count('"') == 2:
+        return cell.removeprefix("=")[1:-1]
     return cell[1:] if cell.startswith("'") and cell.count("'") == 1 else cell
 
 
