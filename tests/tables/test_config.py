@@ -95,11 +95,11 @@ def test_outcomes_are_joined_on_a_key(tmp_path):
 
 
 def test_a_joined_column_fills_only_the_gaps_of_one_in_the_data(tmp_path):
-    data = saved(tmp_path, "visits.csv", VISITS | {"critical_care": ["yes", "NA", None, None]})
-    saved(tmp_path, "outcomes.csv", {"case": [1, 2], "critical_care": [0, 0]})
+    data = saved(tmp_path, "visits.csv", VISITS | {"critical_care": ["yes", "NA", "no", None]})
+    saved(tmp_path, "outcomes.csv", {"case": [1, 2, 3], "critical_care": [0, 0, 0]})
     table = read(data, JOIN)
-    assert table.frame["critical_care"].to_list() == [True, False, None, None]
-    assert "Both have critical_care" in table.notes[0]
+    assert table.frame["critical_care"].to_list() == [True, False, False, False]
+    assert "Rows where they differ: 1." in table.notes[0]
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 
 from resus import columns
 from resus.tables import units
-from tests.tables.reading import read, refusal, values
+from resus.tables.load import load
+from tests.tables.reading import read, refusal, settings, values
 
 NUMBERS = {c.name: c for s in columns.STUDIES for c in columns.of(s) if c.kind == "number"}
 
@@ -161,6 +162,26 @@ def test_a_thousand_or_a_decimal_is_told_by_evidence_or_asked():
     assert "could be 1234 or 1.234" in refusal({"onset_min": ["1,234"]})
     assert "could be 1050 or 1.05" in refusal({"onset_min": ["1.050", "950"]})
     assert values("onset_min", ["1.050", "950"], "file.decimal = ','") == [1050, 950]
+
+
+def test_rows_of_unrelated_requests_do_not_change_one_another():
+    cells = {
+        "temp_c": ["98", "99", "100"],
+        "onset_min": ["1.050", "950", "2,5"],
+        "trauma": [1, 2, 1],
+    }
+    declared = [column for column in columns.of("triage") if column.name in cells]
+
+    def alone(frame):
+        return (
+            load(frame, declared, settings(), scoring=True, each_alone=True)
+            .frame[list(cells)]
+            .rows()
+        )
+
+    frame = pl.DataFrame(cells)
+    expected = [(None, 1.05, True), (None, 950, None), (None, 2.5, True)]
+    assert alone(frame) == [alone(row)[0] for row in frame.iter_slices(1)] == expected
 
 
 def test_unobtainable_is_not_unknown_and_not_zero():

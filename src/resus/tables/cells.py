@@ -46,6 +46,8 @@ class Reading:
     semicolons: bool = False
     # Those of a SAS, Stata or SPSS file. They may be patients' own words, so are never saved.
     file_labels: Mapping[str, str] = field(default_factory=dict)
+    # No cell is evidence about another.
+    each_alone: bool = False
 
     @cached_property
     def labels(self) -> dict[str, str]:

@@ -57,8 +57,12 @@ def joined(sheet: Sheet, path: Path, join: JoinSettings, wanted: Wanted) -> Shee
             headers.append(other.headers[theirs])
         else:
             own = cells.identifiers(_text(sheet.cells[ours], sheet.name))
-            every[ours] = own.fill_null(column.replace(dict(other.labels.get(theirs, {}))))
-            note += f" Both have {headers[ours]}, so it fills only the gaps in that column."
+            column = column.replace(dict(other.labels.get(theirs, {})))
+            every[ours] = own.fill_null(column)
+            note += (
+                f" Both have {headers[ours]}, so it fills only the gaps in that column. Rows "
+                f"where they differ: {_differences(own, cells.identifiers(column)):,}."
+            )
     return replace(sheet, headers=headers, cells=every, labels=labels, notes=(*sheet.notes, note))
 
 
@@ -102,6 +106,16 @@ def _matched(sheet: Sheet, other: Sheet, join: JoinSettings) -> tuple[dict[int, 
     return brought, (
         f"Rows with no match in it: {int(unmatched.sum()):,}. "
         f"Its keys with no match in the data: {unused:,}."
+    )
+
+
+def _differences(ours: pl.Series, theirs: pl.Series) -> int:
+    answers = {word: answer for answer, others in words.YES_NO.items() for word in others}
+    pairs = pl.DataFrame({"a": ours, "b": theirs}).filter(ours != theirs).group_by("a", "b").len()
+    return sum(
+        rows
+        for *pair, rows in pairs.iter_rows()
+        if len({answers.get(word, word) for word in words.keys(pair)}) > 1
     )
 
 

@@ -41,7 +41,7 @@ def convert(
         parsed = elapsed.parse(cells.of(since, reading.place), found, reading)
         found = Cells(found.by_row(found.distinct).fill_null(""), np.arange(len(rows)))
     wrong = {i: problem for i, problem in parsed.problems.items() if problem != elapsed.NO_START}
-    if wrong:
+    if wrong and not reading.each_alone:
         plausible.check_problems(found, replace(parsed, problems=wrong), reading)
     series = {column.name: found.by_row(parsed.values)}
     if column.may_be_unobtainable:
@@ -55,7 +55,8 @@ def _parse(found: Cells, reading: Reading) -> Parsed:
     kind = reading.column.kind
     if kind == "number":
         parsed, written = numbers.parse(found, reading)
-        plausible.check_unit(found, written, reading)
+        if not reading.each_alone:
+            plausible.check_unit(found, written, reading)
         return parsed
     if kind == "date":
         [moments] = times.parse([found], reading)

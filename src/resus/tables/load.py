@@ -34,25 +34,38 @@ Data: TypeAlias = Union[str, os.PathLike[str], pl.DataFrame, "pandas.DataFrame"]
 
 
 def load(
-    data: Data, columns: Sequence[Column], settings: Settings, *, scoring: bool = False
+    data: Data,
+    columns: Sequence[Column],
+    settings: Settings,
+    *,
+    scoring: bool = False,
+    each_alone: bool = False,
 ) -> Table:
     """The table, or every reason why it cannot be read.
 
     With `scoring`, only `columns` are read, `[select]` leaves nobody out, and a few odd patients
-    are faults where in a fit they would put the whole column in doubt.
+    are faults where in a fit they would put the whole column in doubt. `each_alone` is for
+    rows of unrelated requests: no column is judged as a whole, and the input gets no hash.
     """
-    table, problems = load_what_can_be(data, columns, settings, scoring=scoring)
+    table, problems = load_what_can_be(
+        data, columns, settings, scoring=scoring, each_alone=each_alone
+    )
     if problems:
         raise InputError(*problems)
     return table
 
 
 def load_what_can_be(
-    data: Data, columns: Sequence[Column], settings: Settings, *, scoring: bool = False
+    data: Data,
+    columns: Sequence[Column],
+    settings: Settings,
+    *,
+    scoring: bool = False,
+    each_alone: bool = False,
 ) -> tuple[Table, list[str]]:
     """The table with its unreadable columns empty, and what is wrong with each."""
     source = formats.as_source(data)
-    sha256 = formats.sha256(source)
+    sha256 = "" if each_alone else formats.sha256(source)
     columns, problems = (list(columns), []) if scoring else _with_own(columns, settings)
     is_for_this_file = not settings.file.inherited or sha256 == settings.file.sha256
     if is_for_this_file:
@@ -62,7 +75,7 @@ def load_what_can_be(
         sheet = formats.read_either(source, plain, settings.file, mapping.wanted(columns, settings))
     applies = is_for_this_file or inherit.is_own_export(sheet, columns, settings)
 
-    reader = Reader(source, sheet, settings, scoring, applies, problems=problems)
+    reader = Reader(source, sheet, settings, scoring, each_alone, applies, problems=problems)
     _add_all(reader, columns)
     series = {"row": sheet.rows, **reader.series}
     if "year" in series and "date" in series and series["date"].count():

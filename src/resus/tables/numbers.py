@@ -165,7 +165,7 @@ def _number(match: re.Match[str], mark: Mark, column: Column) -> float | None:
 def _decimal_mark(typed: Iterable[re.Match[str]], cells: Cells, reading: Reading) -> Mark:
     """What tells whether 1,234 is a thousand: the column's other cells, or else its range."""
     marked = [m["digits"] for m in typed if "," in m["digits"] or "." in m["digits"]]
-    if not marked:
+    if not marked or reading.each_alone:
         return "."
     doubtful = [digits for digits in marked if re.fullmatch(r"[+-]?[1-9]\d{0,2}[.,]\d{3}", digits)]
     shows = {

@@ -19,6 +19,7 @@ class Reader:
     sheet: Sheet
     settings: Settings
     scoring: bool
+    each_alone: bool
     # False where a run's settings meet a file that they were not written for.
     applies: bool
 
@@ -96,12 +97,6 @@ class Reader:
             how = how.model_copy(update={"source": source, "labels": labels})
         place = f"{self.sheet.name}, column {words.shown(header)}"
         return Reading(
-            column,
-            how,
-            file,
-            place,
-            section,
-            self.scoring,
-            self.sheet.semicolons,
-            self.sheet.labels.get(position, {}),
-        )
+            column, how, file, place, section, self.scoring, self.sheet.semicolons,
+            self.sheet.labels.get(position, {}), self.each_alone,
+        )  # fmt: skip
