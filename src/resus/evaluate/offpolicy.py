@@ -13,7 +13,7 @@ import numpy as np
 from resus.arrays import Array, Bools, Floats, Ints
 from resus.errors import InputError
 from resus.evaluate.estimate import Estimate
-from resus.learn.episodes import starts
+from resus.learn.episodes import starts, steps
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +48,7 @@ class Logs:
 
     @cached_property
     def step(self) -> Ints:
-        return np.arange(len(self.patient)) - np.repeat(self.first, self.lengths)
+        return steps(self.patient)
 
     def of_action(self, by_action: Floats) -> Floats:
         return by_action[np.arange(len(self.action)), self.action]

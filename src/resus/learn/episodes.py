@@ -91,6 +91,10 @@ class Episodes:
     def is_last(self) -> Bools:
         return np.roll(self.is_first, -1)
 
+    @cached_property
+    def step(self) -> Ints:
+        return steps(self.patient)
+
     def among(self, rows: Bools) -> "Episodes":
         """Those rows, which should be whole patients."""
         return replace(self, **{f.name: getattr(self, f.name)[rows] for f in fields(self)})
@@ -99,3 +103,9 @@ class Episodes:
 def starts(patient: Array) -> Bools:
     """Which rows are a patient's first."""
     return np.append(True, patient[1:] != patient[:-1])
+
+
+def steps(patient: Array) -> Ints:
+    """Each row's place among its patient's rows, from 0."""
+    row = np.arange(len(patient))
+    return row - np.maximum.accumulate(row * starts(patient))

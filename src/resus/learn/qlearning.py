@@ -40,6 +40,9 @@ class Schedule(Pace):
     patience: int = 0
     tolerance: float = 0.01
     min_steps: int = 0
+    # Draw each step of an episode as often as any other. Where few patients reach the late steps,
+    # these otherwise hold the earlier values too loosely, which then swing without settling.
+    even_steps: bool = False
     keep_checkpoints: bool = False
 
     def __post_init__(self) -> None:
@@ -146,8 +149,8 @@ def _fit(
 
     losses: list[float] = []
     kept: list[Network] = []
-    rows = len(episodes.action)
-    for now in train(objective, start, lambda shape: at(rng.integers(rows, size=shape)), schedule):
+    draw = _sampler(episodes, schedule.even_steps, rng)
+    for now in train(objective, start, lambda shape: at(draw(shape)), schedule):
         if schedule.keep_checkpoints:
             kept.append(Network(jax.device_get(objective.layers(now.weights)), now.step))
         if held_out is not None:
@@ -156,6 +159,21 @@ def _fit(
                 break
     layers = jax.device_get(objective.layers(now.weights))
     return Network(layers, now.step, tuple(losses), tuple(kept))
+
+
+def _sampler(
+    episodes: Episodes, even_steps: bool, rng: np.random.Generator
+) -> Callable[[tuple[int, int]], Ints]:
+    if not even_steps:
+        return lambda shape: rng.integers(len(episodes.action), size=shape)
+    by_step, counts = np.argsort(episodes.step, kind="stable"), np.bincount(episodes.step)
+    first = np.cumsum(counts) - counts
+
+    def draw(shape: tuple[int, int]) -> Ints:
+        step = rng.integers(len(counts), size=shape)
+        return by_step[first[step] + rng.integers(counts[step])]
+
+    return draw
 
 
 def _taken(episodes: Episodes) -> Floats:

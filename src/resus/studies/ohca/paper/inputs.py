@@ -1,0 +1,102 @@
+"""From a patient's columns to the paper's 19 inputs, and on to their 11 components."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from resus.arrays import Floats
+from resus.columns.ohca import COLUMNS
+from resus.errors import InputError
+from resus.learn.famd import Famd, fit_famd
+from resus.learn.imputation import Imputer, fit_imputer
+from resus.model import graph
+from resus.model.compute import compute
+
+CORE_UTSTEIN = (
+    "age", "sex", "cardiac_cause", "public_place", "witness", "bystander_cpr", "bystander_aed",
+    "shockable", "advanced_team", "response_min",
+)  # fmt: skip
+MAIN = (
+    *CORE_UTSTEIN, "diabetes", "hypertension", "heart_disease", "daytime", "urban",
+    "ecpr_district", "mechanical_cpr",
+)  # fmt: skip
+WITH_ED_LEVEL = (*MAIN, "ed_level")
+COMPONENTS = 11
+HIGH_LEVEL_ED, HIGH_LEVEL_LABEL = 2, "ED level 1–2"
+
+_DECLARED = {column.name: column for column in COLUMNS}
+
+
+@dataclass(frozen=True, eq=False)
+class Encoder:
+    # The columns that vary among the training patients, and a label for each input.
+    columns: tuple[str, ...]
+    labels: tuple[str, ...]
+    # The inputs, with their gaps.
+    recorded: graph.Node
+    imputer: Imputer
+    famd: Famd
+
+    @property
+    def filled(self) -> graph.Node:
+        return self.imputer.node(self.recorded)
+
+    @property
+    def components(self) -> graph.Node:
+        return graph.affine(self.filled, self.famd.weights, self.famd.bias)
+
+
+@dataclass(frozen=True)
+class _Variable:
+    node: graph.Node
+    labels: list[str]
+    is_indicator: bool = True
+
+
+def fit_encoder(training: pl.DataFrame, names: Sequence[str], seed: int) -> tuple[Encoder, Floats]:
+    """The encoder, and the training patients' inputs with their gaps drawn at random."""
+    candidates = {name: _variable(name, training) for name in names}
+    variables = {name: v for name, v in candidates.items() if _varies(v, training)}
+    if not variables:
+        raise InputError(
+            f"None of {', '.join(names)} varies among the training patients, so there is nothing "
+            "to learn from. Check the mapping of those columns in study.toml."
+        )
+    widths = [len(v.labels) for v in variables.values()]
+    is_indicator = np.repeat([v.is_indicator for v in variables.values()], widths)
+    recorded = graph.join([v.node for v in variables.values()])
+    values = compute(recorded, training)
+    imputer = fit_imputer(values, np.repeat(np.arange(len(widths)), widths), is_indicator)
+    drawn = imputer.draw(values, np.random.default_rng(seed))
+    labels = tuple(label for v in variables.values() for label in v.labels)
+    famd = fit_famd(drawn, is_indicator, COMPONENTS)
+    return Encoder(tuple(variables), labels, recorded, imputer, famd), drawn
+
+
+def _variable(name: str, training: pl.DataFrame) -> _Variable:
+    column = _DECLARED[name]
+    if name == "ed_level":
+        level = graph.number(name)
+        return _Variable(_unknown_with(level, level <= HIGH_LEVEL_ED), [HIGH_LEVEL_LABEL])
+    if column.kind != "category":
+        return _Variable(graph.number(name), [column.label], column.kind == "yes_no")
+    found = set(training[name].unique())
+    # The first level seen has no indicator. For sex that is female, as in the paper.
+    order = reversed(list(column.levels)) if name == "sex" else column.levels
+    seen = [level for level in order if level in found]
+    level = graph.level(name, seen)
+    indicators = _unknown_with(level, level.equals(np.arange(1.0, len(seen))))
+    return _Variable(indicators, [f"{column.label}: {other}" for other in seen[1:]])
+
+
+def _unknown_with(source: graph.Node, derived: graph.Node) -> graph.Node:
+    return graph.where(graph.is_unknown(source), source, derived)
+
+
+def _varies(variable: _Variable, training: pl.DataFrame) -> bool:
+    if not variable.labels:
+        return False
+    values = compute(variable.node, training)[:, 0]
+    return len(np.unique(values[~np.isnan(values)])) > 1

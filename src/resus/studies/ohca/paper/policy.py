@@ -1,0 +1,25 @@
+"""A Q-network as advice: the first time at which leaving is worth more than staying."""
+
+import numpy as np
+
+from resus.arrays import Bools, Floats
+from resus.learn.network import Network
+from resus.model import graph
+from resus.studies.ohca.timeline import TIMES_MIN
+
+
+def leave_at_min(
+    network: Network, components: graph.Node, times: Floats, may_leave: Bools
+) -> graph.Node:
+    """For a patient with no ROSC. At the last time that the limits allow, everyone leaves."""
+    (weights, bias), *hidden, (last, last_bias) = network.layers
+    of_components, of_time = weights[:-2], weights[-2]
+    # Q(leave) - Q(stay), as a single output.
+    rest = [*hidden, (np.diff(last), np.diff(last_bias))]
+    timeless = graph.affine(components, of_components, bias)
+    leaves = [
+        graph.dense(graph.apply("maximum", timeless + time * of_time, 0), rest) > 0
+        for time in times[may_leave][:-1]
+    ]
+    first = graph.apply("argmax", graph.join([*leaves, 1]))
+    return graph.lookup(first, TIMES_MIN[may_leave])

@@ -1,0 +1,77 @@
+"""The paper's rule that flags a patient with a low Q-value at departure, for the audit alone."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure as Canvas
+
+from resus.arrays import Floats
+from resus.learn.network import Network
+from resus.report.blocks import Figure, Section
+from resus.report.plots import BLUE, GREY, ORANGE
+from resus.studies.ohca.paper.process import LEAVE
+from resus.studies.ohca.paper.termination import audit
+from resus.studies.ohca.paper.train import Arm, Trained
+
+PUBLISHED_CUT = 0.003
+SPECIFICITY = 0.99
+
+
+def audit_with_q_rule(trained: Trained, min_count: int) -> tuple[Section, dict[str, Any]]:
+    network = trained.chosen.network
+    shaped, chance = q_at_departure(network, trained.test)
+    in_training = q_at_departure(network, trained.training)
+    cut = _specific_cut(in_training[1], trained.training)
+    rules = {
+        f"Chance under {PUBLISHED_CUT}": chance < PUBLISHED_CUT,
+        f"Chance under {cut:.3f}, this registry's cut".replace("-", "−"): chance < cut,
+        f"Uncorrected Q under {PUBLISHED_CUT}": shaped < PUBLISHED_CUT,
+    }
+    section, summary = audit(trained.test.frame, min_count, rules)
+    explanation = (
+        "These are the test patients. The paper flags a patient whose Q-value for transport, at "
+        f"the time of departure, is under {PUBLISHED_CUT}. But that Q-value is the chance of "
+        "survival less the rewards already earned, which are highest for those likeliest to have "
+        'ROSC. "Chance" adds them back. This registry\'s cut is the highest with a specificity of '
+        f"{SPECIFICITY} in the training patients. A network's output can fall below 0."
+    )
+    blocks = [*section.blocks, explanation, _cuts_figure(in_training, trained.training)]
+    return replace(section, blocks=blocks), summary
+
+
+def q_at_departure(network: Network, arm: Arm) -> tuple[Floats, Floats]:
+    """Each patient's last Q-value for leaving: as it is, and as a chance of survival."""
+    episodes = arm.process.episodes
+    q = network(episodes.state)
+    return q[episodes.is_last, LEAVE], arm.process.chance_of_survival(q)[episodes.is_last, LEAVE]
+
+
+def _survivors(score: Floats, arm: Arm) -> Floats:
+    """In ascending order. Those with ROSC on scene are never flagged."""
+    return np.sort(np.where(arm.courses.transported, score, np.inf)[arm.courses.survived])
+
+
+def _specific_cut(chance: Floats, training: Arm) -> float:
+    scores = np.append(_survivors(chance, training), np.inf)
+    return min(1.0, float(scores[int((1 - SPECIFICITY) * (len(scores) - 1))]))
+
+
+def _cuts_figure(scores: tuple[Floats, Floats], training: Arm) -> Figure:
+    cuts = np.linspace(-0.05, 0.05, 101)
+    lines = zip(scores, ("Uncorrected Q", "Chance of survival"), (ORANGE, BLUE), strict=True)
+    survivors = [(_survivors(score, training), label, colour) for score, label, colour in lines]
+
+    def draw(canvas: Canvas) -> None:
+        axes = canvas.subplots()
+        for ordered, label, colour in survivors:
+            flagged = np.searchsorted(ordered, cuts) / max(len(ordered), 1)
+            axes.plot(cuts, 1 - flagged, color=colour, label=label)
+        axes.axvline(PUBLISHED_CUT, color=GREY, linewidth=0.8, linestyle="--")
+        axes.axhline(SPECIFICITY, color=GREY, linewidth=0.8, linestyle="--")
+        axes.set(xlabel="Flagged if under", ylabel="Specificity for death")
+        axes.legend(loc="lower left")
+
+    title = "The Q-value rule in training patients (the paper's Supplementary Figure 3)"
+    note = f"Dashed lines mark the paper's cut, {PUBLISHED_CUT}, and the bar of {SPECIFICITY}."
+    return Figure("paper_q_rule", title, draw, note, (7.0, 2.8))

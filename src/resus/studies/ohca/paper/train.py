@@ -1,0 +1,144 @@
+"""The steps of the paper's Table 3, from patients to a chosen and evaluated policy."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from resus import parallel
+from resus.arrays import Bools, Floats, Ints
+from resus.evaluate.estimate import Interval
+from resus.learn.network import Network
+from resus.learn.qlearning import Schedule, fit_cql
+from resus.model.compute import compute
+from resus.model.graph import Node
+from resus.studies.ohca.paper import policy, values
+from resus.studies.ohca.paper.courses import Courses, courses
+from resus.studies.ohca.paper.hazard import Hazard, fit_hazard
+from resus.studies.ohca.paper.inputs import Encoder, fit_encoder
+from resus.studies.ohca.paper.process import Process, process, scaled_times, survival_after_rosc
+from resus.studies.ohca.paper.settings import PaperTraining
+from resus.studies.ohca.timeline import CYCLE_MIN
+
+ALPHA = 0.001
+FIXED_MIN = (10, 30)
+
+
+class Frames(NamedTuple):
+    training: pl.DataFrame
+    validation: pl.DataFrame
+    test: pl.DataFrame
+
+
+@dataclass(frozen=True, eq=False)
+class Arm:
+    frame: pl.DataFrame
+    courses: Courses
+    # By patient and cycle.
+    hazard: Floats
+    process: Process
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    network: Network
+    leave_at_min: Node
+    # By FQE on the validation patients.
+    value: Interval
+
+
+@dataclass(frozen=True, eq=False)
+class Trained:
+    encoder: Encoder
+    hazard: Hazard
+    training: Arm
+    test: Arm
+    candidates: Sequence[Candidate]
+    chosen: Candidate
+    # For each test patient: the advice, and each policy's expected return.
+    advice_min: Ints
+    returns: Mapping[str, Floats]
+    estimates: values.Estimates
+    gradient_steps: int
+
+
+def train(
+    frames: Frames, names: Sequence[str], may_leave: Bools, settings: PaperTraining, seed: int
+) -> Trained:
+    encoder, drawn = fit_encoder(frames.training, names, seed)
+    # Other patients' gaps are filled as the saved model fills them, so that it is what is judged.
+    inputs = [drawn, *(compute(encoder.filled, frame) for frame in frames[1:])]
+    course = [courses(frame) for frame in frames]
+    hazard = fit_hazard(drawn, course[0], inputs[1], course[1], settings.trees, seed)
+    times, worth = scaled_times(course[0]), survival_after_rosc(course[0])
+
+    def arm(index: int) -> Arm:
+        chance, components = hazard(inputs[index]), encoder.famd(inputs[index])
+        steps = process(course[index], components, times, chance * worth, may_leave)
+        return Arm(frames[index], course[index], chance, steps)
+
+    training, validation, test = parallel.each(arm, range(3), "Building rewards")
+
+    def candidate(number: int) -> Candidate:
+        network = fit_cql(
+            training.process.episodes,
+            cql_schedule(settings.steps),
+            number,
+            alpha=ALPHA,
+            validation=validation.process.episodes,
+        )
+        advice = policy.leave_at_min(network, encoder.components, times, may_leave)
+        actions = validation.process.actions(_minutes(advice, validation.frame) // CYCLE_MIN)
+        # One FQE seed and one set of resamples for all, so that only the policies differ.
+        returns = values.expected_returns(validation.process, actions, settings.fqe_steps, seed)
+        return Candidate(network, advice, values.bootstrap({"": returns}, seed)[""])
+
+    seeds = np.random.SeedSequence(seed).generate_state(settings.seeds).tolist()
+    candidates = parallel.each(candidate, seeds, f"Training {settings.seeds} CQL networks")
+    chosen = max(candidates, key=lambda c: c.value.low)
+    advice_min = _minutes(chosen.leave_at_min, test.frame)
+    returns = _test_returns(test.process, advice_min, settings.fqe_steps, seed)
+    steps = sum(c.network.gradient_steps for c in candidates)
+    steps += (len(candidates) + len(returns)) * settings.fqe_steps
+    estimates = values.estimates(returns, test.frame, seed)
+    return Trained(
+        encoder, hazard, training, test, candidates, chosen, advice_min, returns, estimates, steps
+    )
+
+
+def cql_schedule(steps: int) -> Schedule:
+    """The paper's network, rate, batch and discount. Its target interval is not stated: with 40
+    copies, the last reward of the longest course reaches its first state well before the end."""
+    every = max(1, steps // 40)
+    return Schedule(
+        steps=2 * steps,
+        batch=32,
+        learning_rate=1e-4,
+        discount=1.0,
+        hidden=(128, 128),
+        target_every=every,
+        check_every=2 * every,
+        min_steps=steps,
+        patience=3,
+        tolerance=0.02,
+    )
+
+
+def _test_returns(test: Process, advice_min: Ints, steps: int, seed: int) -> dict[str, Floats]:
+    actions = {
+        values.LEARNED: test.actions(advice_min // CYCLE_MIN),
+        values.HISTORICAL: test.episodes.action,
+        **{f"{minutes} minutes": test.actions(minutes // CYCLE_MIN) for minutes in FIXED_MIN},
+    }
+    returns = parallel.each(
+        lambda taken: values.expected_returns(test, taken, steps, seed),
+        list(actions.values()),
+        "Fitted Q-evaluation on the test patients",
+    )
+    return dict(zip(actions, returns, strict=True))
+
+
+def _minutes(advice: Node, frame: pl.DataFrame) -> Ints:
+    return compute(advice, frame)[:, 0].astype(np.int64)
