@@ -1,7 +1,7 @@
 """Writes reference.md from the declarations. Run it as `python -m docs.reference`."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from resus import columns, studies
@@ -42,7 +42,8 @@ def text() -> str:
         sections[f"`[limits]` for `{study}`"] = studies.named(study).limits
         sections[f"`[training]` for `{study}`"] = studies.named(study).training
     for title, section in sections.items():
-        parts += [f"### {title}", _keys(section)]
+        rows = list(_key_rows(section))
+        parts += [f"### {title}", _table(("Key", "Default", "Meaning"), rows) if rows else "None."]
     return "\n\n".join(parts) + "\n"
 
 
@@ -72,15 +73,18 @@ def _units() -> str:
     return f"{_table(('Standard', 'Also read', 'Columns'), rows)}\n\n{spellings}"
 
 
-def _keys(section: type[settings.Section]) -> str:
+def _key_rows(section: type[settings.Section], prefix: str = "") -> Iterator[Sequence[str]]:
     shared = settings.ColumnSettings.model_fields if section is settings.PredictorSettings else ()
-    rows = []
     for key, field in section.model_fields.items():
-        if key not in shared:
-            default = None if field.is_required() else field.get_default(call_default_factory=True)
+        default = None if field.is_required() else field.get_default(call_default_factory=True)
+        if key in shared:
+            continue
+        if isinstance(default, settings.Section):
+            yield f"`{prefix}{key}`", "", field.description or ""
+            yield from _key_rows(type(default), f"{prefix}{key}.")
+        else:
             shown = "" if default in (None, (), [], {}) else _code([json.dumps(default)])
-            rows.append((f"`{key}`", shown, field.description or ""))
-    return _table(("Key", "Default", "Meaning"), rows) if rows else "None."
+            yield f"`{prefix}{key}`", shown, field.description or ""
 
 
 def _code(names: Iterable[str]) -> str:
