@@ -51,7 +51,7 @@ def _column_row(column: Column) -> Sequence[str]:
     name = f"**`{column.name}`**" if column.required else f"`{column.name}`"
     values = ", ".join(column.levels) or column.kind.replace("_", " or ")
     if column.range:
-        values = "{:,.10g} to {:,.10g} ".format(*column.range) + column.unit
+        values = "{:.10g} to {:.10g} ".format(*column.range) + column.unit
     values = values.strip() + ", whole" * column.whole
     values += ", or unobtainable" * column.may_be_unobtainable
     loinc = f"LOINC {', '.join(column.loinc)}." if column.loinc else ""

@@ -76,8 +76,7 @@ def impossible(values: Floats, column: Column) -> dict[str, Bools]:
     """Each way in which a value cannot be true, and the values that are so."""
     low, high = column.range or (-_LARGEST, _LARGEST)
     ways = {
-        f"outside {low:,.10g} to {high:,.10g} {column.unit}".strip(): (values < low)
-        | (values > high)
+        f"outside {low:.10g} to {high:.10g} {column.unit}".strip(): (values < low) | (values > high)
     }
     if column.whole:
         ways["not a whole number"] = (np.floor(values) != values) & ~np.isnan(values)

@@ -94,7 +94,9 @@ class ColumnSettings(Section):
 
 
 class PredictorSettings(ColumnSettings):
-    kind: Literal["number", "yes_no", "category"] = Field(description="Required")
+    kind: Literal["number", "yes_no", "category"] = Field(
+        description="Required: `number`, `yes_no` or `category`"
+    )
     label: str | None = Field(default=None, description="Its name in the report and on the page")
     range: tuple[float, float] | None = Field(
         default=None, description="The possible values of a number"
