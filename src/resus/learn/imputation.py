@@ -13,6 +13,9 @@ from threadpoolctl import threadpool_limits
 from resus.arrays import Bools, Floats, Ints
 from resus.model import graph
 
+# Keeps the odds finite for a patient far outside the training range.
+MOST_LOG_ODDS = 30
+
 
 @dataclass(frozen=True, eq=False)
 class Imputer:
@@ -29,7 +32,7 @@ class Imputer:
     def node(self, values: graph.Node) -> graph.Node:
         """Each gap at its expected value, so that scoring is deterministic."""
         linear = graph.affine(graph.fill(values, self.mean), self.weights, self.bias)
-        odds = graph.apply("exp", linear * self.is_indicator.astype(float))
+        odds = graph.apply("exp", graph.clip(linear, -MOST_LOG_ODDS, MOST_LOG_ODDS))
         chance = odds / graph.affine(odds, self._same_variable, 1)
         return graph.fill(values, graph.where(graph.constant(self.is_indicator), chance, linear))
 
@@ -37,7 +40,7 @@ class Imputer:
         """Each gap drawn from its predicted distribution: stochastic regression imputation."""
         gaps = np.isnan(values)
         linear = np.where(gaps, self.mean, values) @ self.weights + self.bias
-        odds = np.exp(linear * self.is_indicator)
+        odds = np.exp(np.clip(linear, -MOST_LOG_ODDS, MOST_LOG_ODDS))
         chance = odds / (1 + odds @ self._same_variable)
         up_to = chance @ np.triu(self._same_variable)
         luck = rng.random((len(values), self.variable.max() + 1))[:, self.variable]
