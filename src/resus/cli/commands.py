@@ -102,10 +102,7 @@ def init(
 @app.command()
 def check(study: Study, data: Data, config: Config = None, method: Method = None) -> None:
     """List every fault and exclusion, without fitting."""
-    checked = resus.check(study, data, config=config, method=method)
-    print(checked)
-    if not checked.ok:
-        raise resus.InputError(f"{data} cannot be fitted as it stands. The faults are above.")
+    print(resus.check(study, data, config=config, method=method))
 
 
 @app.command()

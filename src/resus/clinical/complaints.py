@@ -37,7 +37,8 @@ TIERS: Mapping[str, Mapping[str, str]] = {
         "stemi, nstemi, myocardial, angina, acs, ekg, ecg, aort*",
         "chest pain": "chest pain*, chest discomfort, chest pressure, chest tight*, pain chest, "
         "pain in chest, discomfort chest, cp",
-        "rhythm": "palpitation*, heartbeat, tachycardia, bradycardia, arrhythmia, fibrillation, afib",
+        "rhythm": "palpitation*, heartbeat, tachycardia, bradycardia, arrhythmia, "
+        "fibrillation, afib",
         "weakness": "general weakness, generalized weakness, generalised weakness, ill feeling, "
         "tiredness, exhaustion, fatigue, malaise, decreased appetite, poor oral intake, "
         "dehydrat*, failure to thrive",
@@ -68,8 +69,9 @@ TIERS: Mapping[str, Mapping[str, str]] = {
         "headache": "headache*, migraine",
     },
     "usually minor": {
-        "limb": "ankle*, foot, feet, toe, toes, knee*, wrist*, hand, hands, finger*, thumb, elbow*, "
-        "shoulder*, forearm, arm, arms, sprain*, extremity, joint*, muscle*, arthritis, gout",
+        "limb": "ankle*, foot, feet, toe, toes, knee*, wrist*, hand, hands, finger*, thumb, "
+        "elbow*, shoulder*, forearm, arm, arms, sprain*, extremity, joint*, muscle*, "
+        "arthritis, gout",
         "back or neck pain": "back, backache, lumbar, neck pain, sciatica",
         "wound": "lacerat*, cut, abrasion*, contusion*, bruis*, puncture, bite*, sting, suture*, "
         "dressing, wound, splint, foreign body",

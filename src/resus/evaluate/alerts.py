@@ -39,7 +39,7 @@ def bootstrap_accuracy(
     return {
         name: None
         if np.isnan(value)
-        else Interval(value, *np.nanquantile(drawn[name], [0.025, 0.975]))
+        else Interval(float(value), *np.nanquantile(drawn[name], [0.025, 0.975]))
         for name, value in _measures(counts).items()
     }
 
@@ -48,7 +48,7 @@ def net_benefit(
     alert: Bools, outcome: Bools, threshold: float, sites: Ints | None = None
 ) -> Estimate:
     """True alerts, less false ones at the threshold's odds (Vickers and Elkin, 2006)."""
-    return Estimate(alert * np.where(outcome, 1, -threshold / (1 - threshold)), sites)
+    return Estimate(np.where(alert, np.where(outcome, 1, -threshold / (1 - threshold)), 0), sites)
 
 
 def _measures(counts: Array) -> dict[str, Array]:

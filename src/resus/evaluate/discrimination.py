@@ -19,8 +19,8 @@ MAX_BOOTSTRAP_STEPS = 1000
 class Ranking:
     """The number of events and non-events at each distinct score, lowest first."""
 
-    events: Floats
-    others: Floats
+    events: Array
+    others: Array
     # Each patient's place among those scores.
     place: Ints
     outcome: Bools

@@ -19,6 +19,9 @@ from resus.model.graph import Node
 
 # A penalty this strong holds a value at zero.
 PINNED = 1e6
+# Until the data say otherwise, each step out from the normal range adds this to the log odds.
+EXPECTED_STEP = 0.3
+STEEPNESS_PENALTY, BEND_PENALTY = 20.0, 20.0
 LEVEL_PENALTY, UNKNOWN_PENALTY = 2.0, 4.0
 
 
@@ -31,8 +34,6 @@ class Curve:
     centre: float
     # Outside this range the effect may not fall as the value moves further out.
     normal: tuple[float, float] = (-np.inf, np.inf)
-    steepness_penalty: float = 3.0
-    bend_penalty: float = 20.0
 
     def design(self, frame: pl.DataFrame) -> Any:
         size = len(self.knots)
@@ -45,7 +46,7 @@ class Curve:
 
     def penalty(self) -> Floats:
         steps, bends = (np.diff(np.eye(len(self.knots)), order, axis=0) for order in (1, 2))
-        matrix = self.steepness_penalty * steps.T @ steps + self.bend_penalty * bends.T @ bends
+        matrix = STEEPNESS_PENALTY * steps.T @ steps + BEND_PENALTY * bends.T @ bends
         centre = np.abs(self.knots - self.centre).argmin()
         matrix[centre, centre] += PINNED
         return np.asarray(linalg.block_diag(matrix, UNKNOWN_PENALTY))
@@ -129,9 +130,10 @@ class Additive:
         penalty = linalg.block_diag(0.0, *(term.penalty() for term in self.terms))
         steps = linalg.block_diag(np.empty((0, 1)), *(t.outward_steps() for t in self.terms))
         design, held = self.design[rows], np.zeros(len(steps), dtype=np.bool_)
+        pull = STEEPNESS_PENALTY * EXPECTED_STEP * steps.sum(axis=0)
         while True:
             flatness = PINNED * steps[held].T @ steps[held]
-            start = fit_logistic(design, outcome[rows], penalty + flatness, start=start)
+            start = fit_logistic(design, outcome[rows], penalty + flatness, pull=pull, start=start)
             wrong_way = (steps @ start < 0) & ~held
             if not wrong_way.any():
                 return start

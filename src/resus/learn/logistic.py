@@ -22,12 +22,14 @@ def fit_logistic(
     *,
     weights: Floats | float = 1.0,
     offset: Floats | float = 0.0,
+    pull: Floats | float = 0.0,
     start: Floats | None = None,
 ) -> Floats:
-    """The coefficients b that maximise the log-likelihood minus b'Pb / 2.
+    """The coefficients b that maximise the log-likelihood minus b'Pb / 2, plus pull'b.
 
     `penalty` is P, its diagonal or one number. The design brings its own intercept column. An
-    outcome may be a proportion, with its number of trials as the weight.
+    outcome may be a proportion, with its number of trials as the weight. A `pull` of Pm
+    shrinks toward m, and not 0.
     """
     size = design.shape[1]
     matrix = np.asarray(penalty) if np.ndim(penalty) == 2 else np.diag(penalty * np.ones(size))
@@ -36,14 +38,14 @@ def fit_logistic(
     def loss(coefficients: Floats) -> tuple[float, Floats]:
         logit = design @ coefficients.astype(design.dtype) + offset
         misfit = np.sum(weights * (np.logaddexp(0, logit) - outcome * logit), dtype=np.float64)
-        return misfit + coefficients @ matrix @ coefficients / 2, logit
+        return float(misfit + coefficients @ (matrix @ coefficients / 2 - pull)), logit
 
     coefficients = np.zeros(size) if start is None else start
     current, logit = loss(coefficients)
     for _ in range(MAX_STEPS):
         risk = expit(logit)
         residual = (weights * (outcome - risk)).astype(design.dtype)
-        gradient = design.T @ residual - matrix @ coefficients
+        gradient = design.T @ residual - matrix @ coefficients + pull
         curvature = gram(design, weights * risk * (1 - risk)) + matrix
         step = linalg.lu_solve(linalg.lu_factor(curvature), gradient)
         if gradient @ step < 2 * TOLERANCE:

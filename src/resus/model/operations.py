@@ -5,6 +5,7 @@ one row or one column stretches to fit.
 """
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -46,7 +47,8 @@ def _lookup(index: Floats, table: Floats) -> Floats:
 
 def _argmax(values: Floats) -> Floats:
     """The first column with the highest known value."""
-    return np.where(np.isnan(values), -np.inf, values).argmax(axis=1)[:, None].astype(np.float64)
+    first: Array = np.where(np.isnan(values), -np.inf, values).argmax(axis=1)
+    return first[:, None].astype(np.float64)
 
 
 def _name_highest(scores: Floats, labels: list[str], count: int) -> Array:
@@ -69,7 +71,7 @@ def _sentences(*texts: Array, leads: list[str]) -> Array:
 
 
 def _trees(values: Floats, columns: Floats, cuts: Floats, leaves: Floats) -> Floats:
-    """The sum over full binary trees, one a row. Fork i leads to 2i + 1, or above its cut 2i + 2."""
+    """The sum over full binary trees, one a row. Fork i leads to 2i + 1, or if above to 2i + 2."""
     trees, forks = cuts.shape
     first_fork = np.arange(trees)[:, None] * forks
     column_start = columns.astype(np.intp).ravel() * len(values)
@@ -133,7 +135,7 @@ OVER_TIME: dict[str, Callable[..., Array]] = {
     "hold_best": _hold_best,
 }
 
-ROW_BY_ROW: dict[str, Callable[..., Array]] = {
+ROW_BY_ROW: dict[str, Callable[..., Any]] = {
     "constant": lambda values: values[None, :],
     "add": np.add,
     "subtract": np.subtract,

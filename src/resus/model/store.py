@@ -62,7 +62,8 @@ def flatten(model: Model) -> tuple[dict[str, Any], dict[str, Array]]:
     """The model as JSON, with nodes as positions in `steps`, and the arrays that those name."""
     roots = [*(n for p in model.policies.values() for n in p.nodes), *model.parts.values()]
     position = {node: index for index, node in enumerate(in_order(roots))}
-    arrays, steps = {}, []
+    arrays: dict[str, Array] = {}
+    steps = []
     for node, index in position.items():
         held = {key for key, value in node.settings.items() if isinstance(value, np.ndarray)}
         arrays |= {f"{index}.{key}": np.ascontiguousarray(node.settings[key]) for key in held}
@@ -115,7 +116,8 @@ def _rebuild(document: dict[str, Any], arrays: dict[str, Array]) -> Model:
     }
     columns = tuple(Column(**_with_tuples(column)) for column in document["columns"])
     parts = {name: nodes[i] for name, i in document["parts"].items()}
-    return Model(**document | {"columns": columns, "policies": policies, "parts": parts})
+    document.update(columns=columns, policies=policies, parts=parts)
+    return Model(**document)
 
 
 def _with_tuples(value: Any) -> Any:

@@ -16,8 +16,17 @@ def render(template: str, **values: Any) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals |= {"kind": lambda block: type(block).__name__, "numeric": _numeric}
+    environment.globals |= {
+        "kind": lambda block: type(block).__name__,
+        "numeric": _numeric,
+        "crowded": _crowded,
+    }
     return environment.get_template(template).render(values)
+
+
+def _crowded(grid: Grid) -> bool:
+    """Whether a row has so many intervals that each goes under its value."""
+    return any(sum(isinstance(c, Cell) and " (" in c.text for c in row) > 2 for row in grid.rows)
 
 
 def _numeric(grid: Grid) -> list[bool]:

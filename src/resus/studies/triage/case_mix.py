@@ -35,7 +35,7 @@ def familiar_share(frame: pl.DataFrame, common: Sequence[str]) -> float:
 
 def shift(
     then: Mapping[str, Any], now: Mapping[str, Any], patients: int
-) -> tuple[Grid, dict[str, float]]:
+) -> tuple[Grid, dict[str, float | None]]:
     """The table, and the standardised difference of each measure that has shifted."""
     rows: list[list[Cell | str]] = []
     shifted = {}

@@ -31,7 +31,7 @@ def eligible(table: Table, refused: Sequence[Refusal]) -> Cohort:
         "Outcome unknown": pl.col(OUTCOME).is_null(),
     }
     if len(refused) > 2:
-        rules[INCOMPLETE] = pl.lit(pl.Series(holds[:, 2:].any(axis=1)))
+        rules[INCOMPLETE] = pl.lit(pl.Series(holds[:, 2:].sum(axis=1) > 0))
     return exclude(table.frame, rules)
 
 

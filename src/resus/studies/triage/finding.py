@@ -6,6 +6,7 @@ from resus.evaluate.discrimination import FEW_EVENTS
 from resus.evaluate.sample_size import to_validate
 from resus.report.cells import Cell, decimal, percent
 from resus.studies.triage.evaluation import Result
+from resus.studies.triage.reporting import listed
 from resus.studies.triage.results import Performance
 
 # The usual floor for testing a risk model.
@@ -29,7 +30,7 @@ def headline(found: Performance, tested_on: str) -> str:
 
 def lines(found: Performance) -> list[str]:
     said = [_alerts(found), _comparisons(found.summary["comparators"]), _calibration(found)]
-    return [line for line in (*said, _how_sure(found)) if line]
+    return [line for line in (*said, _weak_spots(found), _how_sure(found)) if line]
 
 
 def key_figures(found: Performance) -> dict[str, Cell]:
@@ -69,8 +70,8 @@ def _comparisons(results: Mapping[str, Result]) -> str:
                 if lead.low > 0
                 else worse
             )
-            group.append(f"{name.replace('Logistic', 'logistic')}, {result.auroc.value:.3f}")
-    return " ".join(f"{verb} {'; '.join(names)}." for verb, names in groups.items() if names)
+            group.append(f"{name.replace('Logistic', 'logistic')} at {result.auroc.value:.3f}")
+    return " ".join(f"{verb} {listed(names)}." for verb, names in groups.items() if names)
 
 
 def _calibration(found: Performance) -> str:
@@ -84,6 +85,21 @@ def _calibration(found: Performance) -> str:
     if slope.low > 1 or slope.high < 1:
         line += f", so its risks are too {'bunched' if slope.low > 1 else 'extreme'}"
     return line + "."
+
+
+def _weak_spots(found: Performance) -> str:
+    """Groups in which even the lower limit for missed patients is well above the overall share."""
+    overall = found.summary["under_triage"]
+    weak = [
+        f"{percent(group.under_triage, 0)} for {name.replace(':', '').lower()}"
+        for name, group in found.subgroups.items()
+        if group.events >= FEW_EVENTS
+        and group.under_triage
+        and group.under_triage.low > overall.high
+    ]
+    return f"It misses more of the critical patients in some groups: {'; '.join(weak)}." * bool(
+        weak
+    )
 
 
 def _how_sure(found: Performance) -> str:

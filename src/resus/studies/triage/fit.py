@@ -13,11 +13,12 @@ from resus.report.blocks import Block, Findings, Section
 from resus.studies.triage import case_mix, finding, reporting
 from resus.studies.triage.assemble import assemble
 from resus.studies.triage.cohort import INCOMPLETE, OUTCOME, cohort
+from resus.studies.triage.effects import what_it_learned
 from resus.studies.triage.inputs import Input, inputs_of
 from resus.studies.triage.paper import fit_network, fit_plain_logistic
 from resus.studies.triage.results import performance
 from resus.studies.triage.settings import Limits, Training
-from resus.studies.triage.training import sample
+from resus.studies.triage.training import RiskModel, sample
 from resus.tables.flow import Cohort
 from resus.tables.split import Split, split
 from resus.tables.table import Table
@@ -34,8 +35,9 @@ def fit(table: Table) -> tuple[Model, Findings]:
     test = included.included.filter(divided.is_test)
     _refuse_a_lopsided_split(training, test, divided)
 
-    model, steps = _train(table, inputs, training, test)
-    found = performance(model, test, settings.seed)
+    model, risk = _train(table, inputs, training, test)
+    learned = [what_it_learned(risk, inputs, training, settings.seed)] if risk.terms else []
+    found = performance(model, test, settings)
     events = int(training[OUTCOME].sum())
     parameters = _parameters(inputs, len(model.facts["common_complaints"]))
     needed = to_develop(parameters, events / training.height)
@@ -54,13 +56,13 @@ def fit(table: Table) -> tuple[Model, Findings]:
         key_figures=finding.key_figures(found),
         summary={
             "patients": included.included.height,
-            "gradient_steps": steps,
+            "gradient_steps": risk.gradient_steps,
             **found.summary,
             "training_patients": training.height,
             "training_events": events,
             "riley": {"parameters": parameters, "patients_advised": needed},
         },
-        results=[*found.sections, _patients(table, included, training, test, size)],
+        results=[*found.sections, *learned, _patients(table, included, training, test, size)],
         methods=reporting.methods(model, design),
         cohort=included,
         arms={"Training": training.height, "Test": test.height},
@@ -73,7 +75,7 @@ def fit(table: Table) -> tuple[Model, Findings]:
 
 def _train(
     table: Table, inputs: Sequence[Input], training: pl.DataFrame, test: pl.DataFrame
-) -> tuple[Model, int]:
+) -> tuple[Model, RiskModel]:
     """`test` is used for its years alone."""
     settings = table.settings
     sensitivity, seed = Limits(**settings.limits).sensitivity, settings.seed
@@ -105,7 +107,7 @@ def _train(
         "event_rate": training[OUTCOME].mean(),
         "common_complaints": common,
     }
-    return replace(model, facts={**model.facts, **facts}), risk.gradient_steps
+    return replace(model, facts={**model.facts, **facts}), risk
 
 
 def _refuse_a_lopsided_split(training: pl.DataFrame, test: pl.DataFrame, divided: Split) -> None:

@@ -68,10 +68,12 @@ def fit_recommended(
     years = frame["year"] if for_later_years else pl.repeat(0, frame.height, eager=True)
     intercept, slope = _calibration(raw_unseen, outcome, years)
     intercept -= sample.log_odds_shift
+    by_label = dict(zip(terms, effects, strict=True))
     return RiskModel(
         log_odds=intercept + slope * raw,
         threshold=threshold_for(sensitivity, expit(intercept + slope * raw_unseen), outcome),
-        effects=reasons(inputs, {k: slope * v for k, v in zip(terms, effects, strict=True)}, terms),
+        terms=by_label,
+        effects=reasons(inputs, by_label, terms),
         method=(
             "The model is a penalised additive logistic regression, with a smooth curve for each "
             "number and a term of its own for each unknown value, so nothing is imputed. Outside "

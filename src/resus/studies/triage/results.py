@@ -1,7 +1,7 @@
 """The report's sections on how the model did, which a fit and a validation share."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,24 +15,25 @@ from resus.model.model import Model
 from resus.report.blocks import Block, Grid, Section
 from resus.report.cells import Cell, count, decimal, p_value, percent
 from resus.studies.triage import evaluation, figures
-from resus.studies.triage.evaluation import MODEL, Contender, Result, Tested
+from resus.studies.triage.evaluation import MODEL, Contender, Result, Subgroup, Tested
 from resus.studies.triage.settings import Training
+from resus.tables.settings import Settings
 
 ACCURACY = {"sensitivity": "Sensitivity", "specificity": "Specificity", "ppv": "PPV", "npv": "NPV"}
 
 
 @dataclass(frozen=True)
 class Performance:
-    tested: Tested
-    results: Mapping[str, Result]
+    subgroups: Mapping[str, Subgroup]
     summary: Mapping[str, Any]
     sections: list[Section]
 
 
-def performance(model: Model, frame: pl.DataFrame, seed: int) -> Performance:
+def performance(model: Model, frame: pl.DataFrame, settings: Settings) -> Performance:
     with progress.stage("Testing"):
         tested, contenders = evaluation.run_model(model, frame)
         results = {name: evaluation.judge(one, tested) for name, one in contenders.items()}
+        groups = evaluation.subgroups(tested)
         measured = (tested.risk, tested.outcome, tested.clusters)
         summary = {
             "auroc": results[MODEL].auroc,
@@ -51,14 +52,14 @@ def performance(model: Model, frame: pl.DataFrame, seed: int) -> Performance:
             _ranking(tested, contenders, results, summary),
             _alerts(tested, contenders, results),
             _calibration(tested, summary),
-            _subgroups(tested, results[MODEL]),
+            _subgroups(groups, results[MODEL], settings.report.min_count),
             *_levels(tested),
         ]
     if model.method == "paper" and summary["auroc"]:
         resamples = Training(**model.settings["training"]).resamples
         with progress.stage("Bootstrapping"):
-            sections.append(_as_in_the_paper(tested, contenders, resamples, seed))
-    return Performance(tested, results, summary, sections)
+            sections.append(_as_in_the_paper(tested, contenders, resamples, settings.seed))
+    return Performance(groups, summary, sections)
 
 
 def _ranking(
@@ -87,7 +88,7 @@ def _ranking(
     blocks: list[Block] = [
         "AUROC is the chance that a patient who needed critical care is ranked above one who did "
         "not: 0.5 is a coin toss and 1 is perfect. The area under the precision-recall curve "
-        f"(AUPRC) is {decimal(summary['auprc'])}, where guessing gives {tested.outcome.mean():.3f}.",
+        f"(AUPRC) is {decimal(summary['auprc'])}; guessing gives {tested.outcome.mean():.3f}.",
         Grid("comparison", "The model and its comparators", headers, rows, note),
     ]
     if summary["auroc"]:
@@ -144,7 +145,8 @@ def _calibration(tested: Tested, summary: Mapping[str, Any]) -> Section:
     return Section(
         "Whether its risks can be taken at face value",
         [
-            Grid("calibration", "Measures of calibration", ["", "Value", "How to read it"], measures),
+            Grid("calibration", "Measures of calibration",
+                 ["Measure", "Value", "How to read it"], measures),
             figures.reliability(tested),
             Grid("risk_groups", "Patients by predicted risk",
                  ["Mean predicted", "Patients", "Critical", "Observed"], groups),
@@ -152,8 +154,11 @@ def _calibration(tested: Tested, summary: Mapping[str, Any]) -> Section:
     )  # fmt: skip
 
 
-def _subgroups(tested: Tested, overall: Result) -> Section:
-    groups = evaluation.subgroups(tested)
+def _subgroups(groups: Mapping[str, Subgroup], overall: Result, min_count: int) -> Section:
+    drawn = {
+        name: replace(group, auroc=None, under_triage=None) if group.events < min_count else group
+        for name, group in groups.items()
+    }
     rows: list[list[Cell | str]] = []
     for name, group in groups.items():
         measures = [
@@ -172,7 +177,7 @@ def _subgroups(tested: Tested, overall: Result) -> Section:
         [
             "With this many groups, one or two will look different by chance. A wide interval "
             "means that these data cannot tell.",
-            figures.subgroup_forest(groups, overall),
+            figures.subgroup_forest(drawn, overall),
             Grid("subgroups", "Performance by subgroup", headers, rows,
                  f"At most the {evaluation.MOST_GROUPS_SHOWN} largest sites or years are shown."),
         ],

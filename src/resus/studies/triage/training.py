@@ -17,7 +17,9 @@ class RiskModel:
     threshold: float
     # How it was made, for the report's methods.
     method: str
-    # How far each input moves the log odds from a typical patient's.
+    # How far each input moves the log odds from a typical patient's, by the input's label.
+    terms: Mapping[str, Node] = field(default_factory=dict)
+    # The same, by the words of a reason, such as "higher pulse".
     effects: Mapping[str, Node] = field(default_factory=dict)
     gradient_steps: int = 0
 

@@ -34,14 +34,14 @@ def validate(model: Model, table: Table) -> Findings:
             f"{table.name}: no patient can be tested. Rows excluded: {reasons}. The model's inputs "
             f"are {reporting.listed(model.facts['inputs'])}: check their mapping in study.toml."
         )
-    found = performance(model, frame, table.settings.seed)
+    found = performance(model, frame, table.settings)
     columns = [c for c in model.columns if c.name in model.facts["case_mix_columns"]]
     now = case_mix.describe(frame, columns)
     grid, shifted = case_mix.shift(model.facts["case_mix"], now, frame.height)
-    rate = frame[OUTCOME].mean()
+    rate = frame[OUTCOME].to_numpy().mean()
     mix = f"The event rate is {rate:.1%}, against {model.facts['event_rate']:.1%} in training."
     if shifted:
-        mix += f" The case mix differs in: {'; '.join(shifted).lower()}."
+        mix += f" The case mix has shifted in {len(shifted)} of {len(grid.rows)} measures."
     familiar = None
     if common := model.facts["common_complaints"]:
         familiar = case_mix.familiar_share(frame, common)
@@ -118,7 +118,8 @@ def recalibrate(model: Model, table: Table, findings: Findings) -> tuple[Model, 
     adjusted = replace(adjusted, simulated=model.simulated or table.simulated, facts=facts)
 
     rows: list[list[Cell | str]] = [
-        [name, percent(risk.mean(), 2), decimal(calibration.observed_over_expected(risk, outcome), 2),
+        [name, percent(risk.mean(), 2),
+         decimal(calibration.observed_over_expected(risk, outcome), 2),
          decimal(calibration.slope(risk, outcome), 2), decimal(calibration.brier(risk, outcome), 4)]
         for name, risk in (("As fitted", expit(log_odds)), ("Recalibrated", held_out))
     ]  # fmt: skip

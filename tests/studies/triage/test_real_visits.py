@@ -1,0 +1,44 @@
+from pathlib import Path
+
+import pytest
+
+import resus
+
+EXAMPLES = Path(__file__).parents[3] / "examples"
+
+
+def fit(open_data, out, config, method):
+    visits = open_data / "nhamcs/visits-2015-2018.csv"
+    return resus.fit("triage", visits, out, config=EXAMPLES / config, method=method)
+
+
+@pytest.fixture(scope="module")
+def national(open_data, tmp_path_factory):
+    return fit(open_data, tmp_path_factory.mktemp("nhamcs") / "run", "nhamcs.toml", "recommended")
+
+
+def test_the_recommended_model_beats_its_comparators_in_2018(national):
+    summary = national.summary
+    assert (summary["rows_read"], summary["patients"], summary["test_events"]) == (
+        71047,
+        54261,
+        292,
+    )
+    assert summary["auroc"]["value"] > 0.87
+    assert all(rival["model_lead"]["low"] > 0 for rival in summary["comparators"].values())
+    assert "NEWS2 (partial)" in summary["comparators"]
+
+
+def test_the_papers_method_compares_with_the_recorded_level_in_2015(open_data, tmp_path):
+    summary = fit(open_data, tmp_path / "run", "nhamcs-2015.toml", "paper").summary
+    assert {"ESI", "Model with ESI"} <= set(summary["comparators"])
+    assert summary["excluded"]["Incomplete record"] > 0
+    assert summary["auroc"]["low"] > 0.6
+
+
+def test_it_validates_on_the_korean_workbook(national, open_data, tmp_path):
+    workbook = open_data / "ktas/pone.0216972.s001.xlsx"
+    done = resus.validate(national, workbook, tmp_path / "out", config=EXAMPLES / "ktas.toml")
+    assert (done.summary["rows_read"], done.summary["test_events"]) == (1267, 17)
+    assert "KTAS" in done.summary["comparators"]
+    assert "small test" in str(done)
