@@ -1,27 +1,69 @@
-"""Independent pieces of work, spread over the cores."""
+"""Independent pieces of work, spread over the cores or over a cluster."""
 
-from collections.abc import Callable, Sequence
-from typing import TypeVar
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import partial
+from typing import Any, TypeVar
 
 from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
-from resus import progress
+from resus import cluster, progress
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+_client: ContextVar[Any] = ContextVar("client", default=None)
+_is_nested = ContextVar("is_nested", default=False)
+
 
 def each(work: Callable[[Item], Result], items: Sequence[Item], label: str) -> list[Result]:
-    """`work` on each item, in order. It must be pure, and should use one core.
+    """`work` on each item, in order. It must be pure, and should use one core. For a cluster it
+    must also pickle, with all that it refers to, so it may hold no progress callback or lock.
 
-    Threads are enough, since JAX, LightGBM and NumPy release the interpreter's lock, and they
-    share compiled code and data. An enclosing `joblib.parallel_config` overrides them.
+    Only the outermost call spreads its work, since that already fills the cores.
     """
-    results = []
-    pool = Parallel(n_jobs=-1, prefer="threads", return_as="generator")
+    if _is_nested.get() or not len(items):
+        return [work(item) for item in items]
+    client = _client.get()
+    finished = _on_threads if client is None else partial(cluster.finished, client)
+    results = {}
     with progress.stage(label, len(items)) as advance, threadpool_limits(1):
-        for result in pool(delayed(work)(item) for item in items):
-            results.append(result)
+        for position, result in finished(partial(_on_one_core, work), items):
+            results[position] = result
             advance(1)
-    return results
+    return [results[position] for position in range(len(items))]
+
+
+@contextmanager
+def on_cluster(address: str | None) -> Iterator[None]:
+    """Inside this block, `each` sends its work, and so patient data, to that Dask scheduler's
+    workers. With None, nothing changes."""
+    if address is None:
+        yield
+        return
+    with cluster.connected(address) as client:
+        token = _client.set(client)
+        try:
+            yield
+        finally:
+            _client.reset(token)
+
+
+def _on_threads(work: Callable[[Any], Any], items: Sequence[Any]) -> Iterator[tuple[int, Any]]:
+    """Threads are enough, since JAX, LightGBM and NumPy release the interpreter's lock, and they
+    share compiled code and data. An enclosing `joblib.parallel_config` overrides them."""
+    pool = Parallel(n_jobs=-1, prefer="threads", return_as="generator")
+    return enumerate(pool(delayed(work)(item) for item in items))
+
+
+def _on_one_core(work: Callable[[Item], Result], item: Item) -> Result:
+    # Set on the working thread, since OpenMP's limit is per thread. It is not put back here,
+    # since BLAS has one limit for the process, and other threads still rely on it.
+    threadpool_limits(1)
+    token = _is_nested.set(True)
+    try:
+        return work(item)
+    finally:
+        _is_nested.reset(token)

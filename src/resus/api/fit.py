@@ -7,7 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
-from resus import atomic, columns, progress, studies
+from resus import atomic, columns, parallel, progress, studies
 from resus.api.run import REPORT_FILES, Run, log_what_was_left_out
 from resus.api.settings import resolve
 from resus.errors import InputError
@@ -27,12 +27,19 @@ def fit(
     config: str | os.PathLike[str] | None = None,
     seed: int | None = None,
     ablations: bool = False,
+    cluster: str | None = None,
     force: bool = False,
 ) -> Run:
-    """Fit and evaluate a model, and write its report. `method` and `seed` override `config`."""
+    """Fit and evaluate a model, and write its report. `method` and `seed` override `config`.
+
+    `cluster` is a Dask scheduler's address. Patient data are then sent to it and its workers.
+    """
     chosen = studies.named(study)
     settings = resolve(study, config, method=method, seed=seed, ablations=ablations)
-    with atomic.new_folder(Path(out), force=force, holds=(*REPORT_FILES, "model")) as folder:
+    with (
+        atomic.new_folder(Path(out), force=force, holds=(*REPORT_FILES, "model")) as folder,
+        parallel.on_cluster(cluster),
+    ):
         with progress.stage("Reading"):
             table = load(data, columns.of(study), settings)
         for note in table.notes:

@@ -25,6 +25,10 @@ OutFolder = Annotated[Path, Option("--out", metavar="DIR", help="The folder to w
 OutFile = Annotated[Path, Option("--out", metavar="FILE", help="A .csv or .parquet file.")]
 Config = Annotated[Path | None, Option(metavar="FILE", help="A study.toml.")]
 Method = Annotated[str | None, Option(help="recommended (the default) or paper.")]
+Cluster = Annotated[
+    str | None,
+    Option(metavar="ADDRESS", help="A Dask scheduler. Patient data go to it and its workers."),
+]
 Force = Annotated[bool, Option("--force", help="Replace an earlier result at --out.")]
 
 
@@ -116,13 +120,14 @@ def fit(
     ablations: Annotated[
         bool, Option("--ablations", help="ohca, paper method: add its two ablations.")
     ] = False,
+    cluster: Cluster = None,
     force: Force = False,
 ) -> None:
     """Fit and evaluate a model, and write its report."""
     say(
         resus.fit(
             study, data, out, method=method, config=config, seed=seed, ablations=ablations,
-            force=force,
+            cluster=cluster, force=force,
         )
     )  # fmt: skip
 
