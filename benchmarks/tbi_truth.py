@@ -1,0 +1,109 @@
+"""The brain-injury study against known truth.
+
+    python -m benchmarks.tbi_truth benefit null varied --patients 2745 --replicates 100
+
+Besides the simulator's scenarios, `varied` and `varied_null` draw a new world for each replicate.
+"Share of best" is the share of avoidable harm removed by following each band's midpoint.
+"""
+
+import argparse
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from benchmarks import replicates
+from resus.columns.tbi import COLUMNS
+from resus.studies.tbi import recommended
+from resus.studies.tbi.cohort import cohort, stays_of
+from resus.studies.tbi.scenarios import WORLDS
+from resus.studies.tbi.simulator import World, run
+from resus.studies.tbi.study import STUDY
+from resus.studies.tbi.truth import truth
+from resus.tables.load import load
+from resus.tables.settings import Settings
+
+# Of the distance from the best value, in about standard deviations.
+SHAPES = (
+    lambda d: 0.45 * d**2,
+    lambda d: 0.7 * np.abs(d),
+    lambda d: 1.4 * (1 - np.exp(-(d**2) / 1.5)),
+    lambda d: 1.3 * np.maximum(np.abs(d) - 0.5, 0),
+    lambda d: np.where(d > 0, 0.7, 0.2) * d**2,
+    lambda d: 1.0 * (np.abs(d) > 0.8),
+)
+# From age and the first GCS to a number from -1 to 1.
+TRAITS = (
+    lambda age, gcs: 0 * age,
+    lambda age, gcs: np.clip((age - 60) / 30, -1, 1),
+    lambda age, gcs: np.where(age >= 65, 1.0, -1.0),
+    lambda age, gcs: (9 - gcs) / 6,
+)
+
+
+def varied_world(seed):
+    rng = np.random.default_rng([seed, 2])
+    of_temp, of_map = (SHAPES[i] for i in rng.integers(len(SHAPES), size=2))
+    trait, spread = TRAITS[rng.integers(len(TRAITS))], rng.uniform(5, 10)
+    best_c, best_mmhg = rng.uniform(36.5, 37.2), rng.uniform(84, 94)
+    harm = {
+        "temp_c": lambda x, age, gcs: of_temp((x - best_c) / 0.7),
+        "map_mmhg": lambda x, age, gcs: of_map((best_mmhg + spread * trait(age, gcs) - x) / 12),
+    }
+    return World(
+        "Drawn at random",
+        harm,
+        persistence=rng.uniform(0, 0.85),
+        scatter=rng.uniform(0.8, 1.2),
+        own_level=rng.uniform(0, 0.6),
+        crooked=rng.random() < 0.3,
+        sites=int(rng.choice([0, 0, 5, 30])),
+        temp_measured=rng.uniform(0.5, 1),
+    )
+
+
+def replicate(scenario, patients, method, seed):
+    world = WORLDS.get(scenario) or varied_world(seed)
+    world = replace(world, harm={}) if scenario == "varied_null" else world
+    frame = run(world, patients, seed).frame.with_columns(pl.col("died_28d").cast(pl.Int8))
+    table = load(frame, COLUMNS, Settings(method=method, seed=seed))
+    if method == "recommended":
+        model, analysis = recommended.learn(table, stays_of(table, cohort(table)))
+        gain, more = analysis.evaluation.gain(), {}
+    else:
+        model, findings = STUDY.fit(table)
+        gain = findings.summary["gain"]
+        more = {"own_estimate": findings.summary["paper"]["survival_gain"]}
+    true = truth(model, world, 3000)
+    return {
+        "verdict": model.policies["full"].verdict,
+        "gain": gain and gain.as_dict(),
+        "true_gain": true.doubled if method == "recommended" else true.followed,
+        "followed": true.followed,
+        "best_gain": true.avoidable,
+        **more,
+    }
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("scenarios", nargs="+", choices=[*WORLDS, "varied", "varied_null"])
+    parser.add_argument("--patients", type=int, default=2745)
+    parser.add_argument("--replicates", type=int, default=20)
+    parser.add_argument("--first-seed", type=int, default=1000)
+    parser.add_argument("--method", choices=["recommended", "paper"], default="recommended")
+    parser.add_argument("--results", type=Path, default=Path("build/tbi_truth.jsonl"))
+    given = parser.parse_args()
+    seeds = range(given.first_seed, given.first_seed + given.replicates)
+    cases = {}
+    for scenario in given.scenarios:
+        case = {"scenario": scenario, "patients": given.patients, "method": given.method}
+        one = partial(replicate, scenario, given.patients, given.method)
+        cases[f"{scenario}, {given.patients:,}"] = replicates.run(given.results, case, seeds, one)
+    print(replicates.table(cases))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Brain injury: which temperature and blood-pressure band, every two hours."""

@@ -1,0 +1,132 @@
+"""What was known of a patient by the end of each window, and the risk of death that it implies."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from resus.arrays import Bools, Floats, Ints
+from resus.columns.tbi import WINDOWS
+from resus.learn.logistic import fit_logistic
+from resus.model import graph
+from resus.model.compute import compute
+from resus.model.graph import Node
+from resus.studies.tbi.cohort import Stays
+from resus.tables.column import Column
+
+# The weight of a new reading in the recent average.
+RECENT = 0.3
+# A patient's rows repeat one another, so the risk model takes a random few.
+RISK_ROWS_PER_PATIENT = 5
+# A prior standard deviation of 0.1 on each standardised coefficient.
+RISK_PENALTY = 100
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One number on each row: a column, or whether a category has one level."""
+
+    column: str
+    label: str
+    node: Node
+
+
+def readings(columns: Sequence[Column]) -> list[Reading]:
+    found = []
+    for column in columns:
+        if column.kind in ("number", "yes_no"):
+            found.append(Reading(column.name, column.label, graph.number(column.name)))
+        levels = list(column.levels)
+        position = graph.level(column.name, levels)
+        # Of two levels, one tells all.
+        for place, level in enumerate(levels[:1] if len(levels) == 2 else levels):
+            is_level = graph.lookup(position, np.arange(len(levels)) == place)
+            found.append(Reading(column.name, f"{column.label}: {level}", is_level))
+    return found
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    # (rows, features), standardised. The first is an intercept.
+    features: Floats
+    # The column that each feature comes of.
+    source: tuple[str, ...]
+    # The log odds of death, from a model that was fitted on the other folds.
+    logit: Floats
+
+    @property
+    def risk(self) -> Floats:
+        return np.asarray(expit(self.logit))
+
+    def apart_from(self, *columns: str) -> Bools:
+        return ~np.isin(self.source, columns)
+
+
+def history(stays: Stays, known: Sequence[Reading], fold: Ints, seed: int) -> History:
+    values = compute(graph.join([reading.node for reading in known]), stays.frame)
+    elapsed = stays.window / WINDOWS
+    clock = {"elapsed": elapsed, "squared": elapsed**2, "early": 1 / (stays.window + 1)}
+    parts = [("", np.ones(len(values), np.float32)), *(("hour", x) for x in clock.values())]
+    for reading, series in zip(known, values.T, strict=True):
+        parts += [(reading.column, x) for x in _summaries(stays, series).values()]
+    parts = [parts[0], *((source, x) for source, x in parts[1:] if x.std() > 1e-6)]
+    features = np.ones((len(values), len(parts)), np.float32, order="F")
+    for place, (_, feature) in enumerate(parts[1:], 1):
+        features[:, place] = standardised(feature)
+    source = tuple(source for source, _ in parts)
+    return History(features, source, log_odds(stays, features, fold, seed))
+
+
+def log_odds(stays: Stays, features: Floats, fold: Ints, seed: int) -> Floats:
+    """Cross-fitted. Every row weighs the same, since the length of a stay lies in its future."""
+    share = min(1, RISK_ROWS_PER_PATIENT * stays.patients / len(features))
+    rows = np.flatnonzero(np.random.default_rng(seed).random(len(features)) < share)
+    design, patient = features[rows], stays.patient[rows]
+    penalty = np.append(1e-3, np.full(features.shape[1] - 1, RISK_PENALTY))
+    fits: list[Floats] = []
+    for held_out in range(fold.max() + 1):
+        weights = (fold[patient] != held_out) * stays.patients / len(rows)
+        start = fits[-1] if fits else None
+        fits.append(
+            fit_logistic(design, stays.died[patient], penalty, weights=weights, start=start)
+        )
+    by_fold = features @ np.transpose(fits).astype(np.float32)
+    return by_fold[np.arange(len(features)), fold[stays.patient]].astype(np.float64)
+
+
+def standardised(values: Floats) -> Floats:
+    """In standard deviations, and no further out than 5."""
+    spread = np.nanstd(values)
+    return np.clip((values - np.nanmean(values)) / (spread if spread > 0 else 1), -5, 5)
+
+
+def _summaries(stays: Stays, series: Floats) -> Mapping[str, Floats]:
+    """Several views of one measurement's past. Before its first reading it is at the mean."""
+    if np.isnan(series).all():
+        return {}
+    values = np.ascontiguousarray(standardised(series).astype(np.float32))
+    grid = np.full((WINDOWS, stays.patients), np.nan, np.float32)
+    cell = stays.window * stays.patients + stays.patient
+    grid.flat[cell] = values
+    seen, filled = ~np.isnan(grid), np.nan_to_num(grid)
+    latest, recent = filled.copy(), filled * np.float32(RECENT)
+    for window in range(1, WINDOWS):
+        latest[window] = np.where(seen[window], grid[window], latest[window - 1])
+        recent[window] = recent[window - 1] + RECENT * (latest[window] - recent[window - 1])
+    if not (np.diff(latest, axis=0) != 0).any():
+        fixed = {"value": latest, "squared": latest**2, "unknown": ~seen[0] + 0 * latest}
+        return {name: table.take(cell) for name, table in fixed.items()}
+    count = np.cumsum(seen, axis=0, dtype=np.float32)
+    # Half a reading at the mean keeps one early value from passing for a settled level.
+    mean = np.cumsum(filled, axis=0) / (count + 0.5)
+    views = {
+        "latest": latest,
+        "recent": recent,
+        "mean": mean,
+        "mean square": np.cumsum(filled**2, axis=0) / (count + 0.5),
+        "share measured": count / np.arange(1, WINDOWS + 1, dtype=np.float32)[:, None],
+    }
+    if seen.take(cell).all():
+        del views["share measured"]
+    return {name: table.take(cell) for name, table in views.items()}

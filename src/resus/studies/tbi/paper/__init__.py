@@ -1,0 +1,1 @@
+"""The published recipe: WD3QNE on sextiles of temperature and pressure."""

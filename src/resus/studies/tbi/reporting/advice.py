@@ -1,0 +1,179 @@
+"""What the recommended policy advises, and the curves behind it."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure as Canvas
+
+from resus.arrays import Floats
+from resus.clinical.tbi_limits import Limits
+from resus.evaluate.estimate import Z_95, Interval
+from resus.model.model import Model
+from resus.model.score import advise
+from resus.report import cells
+from resus.report.blocks import Figure, Grid, Section
+from resus.report.cells import Cell
+from resus.report.plots import BLUE, GREY, PALE
+from resus.studies.tbi.analysis import Evaluation
+from resus.studies.tbi.cohort import HORIZON_HOURS, Stays
+from resus.studies.tbi.harm import Evidence, basis, curve_covariance
+from resus.studies.tbi.reporting.words import limits_in_words
+from resus.studies.tbi.vitals import Vital, advised
+
+# A curve is shown for a day at a value, as a share of the average stay that it was fitted to.
+SHOWN_HOURS = 24
+COMMONEST_BANDS = 6
+
+
+def advice_section(model: Model, stays: Stays, limits: Limits) -> tuple[Section, dict[str, Any]]:
+    vitals = advised(limits)
+    advice = advise(model, stays.frame).with_columns(
+        stays.frame.select("age"), patient=stays.patient
+    )
+    given = advice.filter(pl.col("status") == "ok")
+    edges = pl.col([name for vital in vitals for name in vital.advice])
+    changed = pl.any_horizontal(edges != edges.shift()).filter(pl.col("patient").diff() == 0)
+    facts = {
+        "share_advised": given.height / advice.height,
+        "share_changed": given.select(changed.mean()).item(),
+        "depends_on": model.facts["depends_on"],
+    }
+    title = "The advice"
+    if given.is_empty():
+        reason = advice["reason"].mode().sort()[0]
+        return Section(title, [f"The model advises nobody. {reason}."]), facts
+
+    tailoring = " ".join(
+        f"The {vital.label.lower() if vital.unit == '°C' else vital.label} band turns on: "
+        + "; ".join(found)
+        + "."
+        if (found := facts["depends_on"][vital.column])
+        else f"No trait of the patient was found to move the best {vital.label} band.".replace(
+            "Temperature", "temperature"
+        )
+        for vital in vitals
+    )
+    words = (
+        f"Advice stays within {limits_in_words(limits)}, and to bands that such patients were "
+        f"really in. {tailoring} The model gave advice in {facts['share_advised']:.1%} of windows, "
+        f"and changed it between {facts['share_changed'] or 0:.1%} of consecutive ones."
+    )
+    table = Grid(
+        "advised_bands",
+        "The bands most often advised",
+        ["Vital sign", "Band", "Share of windows", "Patients", "Median age"],
+        [row for vital in vitals for row in _commonest(given, vital)],
+        "A band includes its lower edge and not its upper. A patient may be in several rows.",
+    )
+    figure = Figure(
+        "advice_by_age",
+        "Advised bands beside usual care, by age",
+        lambda canvas: _draw_by_age(canvas, stays, given, vitals),
+        "Each step is a tenth of the windows by age. Bands are the median of each edge.",
+        (7.0, 3.1),
+    )
+    return Section(title, [words, figure, table]), facts
+
+
+def curves_section(evaluation: Evaluation) -> Section:
+    stays = evaluation.chart.stays
+    share = SHOWN_HOURS / HORIZON_HOURS * stays.grid(stays.window).size / len(stays.window)
+    parts = [
+        (shift.vital, found, stays.frame[shift.vital.column].drop_nulls().to_numpy())
+        for shift, found in zip(evaluation.shifts, evaluation.curves, strict=True)
+    ]
+
+    def draw(canvas: Canvas) -> None:
+        for axes, part in zip(canvas.subplots(1, 2, sharey=True), parts, strict=True):
+            _draw_curve(axes, *part, share)
+        canvas.axes[0].set_ylabel(f"Odds ratio for death, per {SHOWN_HOURS} hours")
+
+    rows: list[list[Cell | str]] = []
+    for vital, found, values in parts:
+        low, high = np.quantile(values, [0.02, 0.98])
+        starts = np.arange(np.floor(low / vital.width) * vital.width, high, vital.width)
+        ratios = _odds_ratios(vital, found, starts + vital.width / 2, np.median(values), share)
+        for start, ratio in zip(starts, ratios.T, strict=True):
+            band = np.array([start, start + vital.width])
+            seen = cells.percent(float(np.mean((values >= band[0]) & (values < band[1]))))
+            rows.append([vital.label, vital.named(band), seen, cells.decimal(Interval(*ratio), 2)])
+    note = (
+        f"{SHOWN_HOURS} hours at that value against the same at the median, pooled over the stay "
+        "and adjusted for the history. The curve is smooth across bands, is for an average "
+        "patient, and is drawn toward no effect where readings are few. Its 95% intervals treat "
+        "patients as independent, and are a description, not the test."
+    )
+    return Section(
+        "Risk by band",
+        [
+            Figure("risk_curves", "How the odds of death vary with each vital sign", draw, note,
+                   (7.0, 3.1)),
+            Grid("band_effects", "The same, at the middle of each band",
+                 ["Vital sign", "Band", "Share of readings", "Odds ratio for death"], rows),
+        ],
+    )  # fmt: skip
+
+
+def _commonest(given: pl.DataFrame, vital: Vital) -> list[list[Cell | str]]:
+    bands = given.group_by(*vital.advice).agg(
+        pl.len(), pl.col("patient").n_unique(), pl.col("age").median()
+    )
+    shown = bands.sort("len", *vital.advice, descending=True).head(COMMONEST_BANDS)
+    return [
+        [
+            vital.label,
+            vital.named(np.array([low, high])),
+            cells.percent(windows / given.height),
+            cells.count(patients),
+            cells.decimal(age, 0).hidden_with(cells.count(patients)),
+        ]
+        for low, high, windows, patients, age in shown.sort(*vital.advice).iter_rows()
+    ]
+
+
+def _draw_by_age(
+    canvas: Canvas, stays: Stays, given: pl.DataFrame, vitals: tuple[Vital, ...]
+) -> None:
+    edges = np.unique(np.quantile(stays.values("age"), np.linspace(0, 1, 11)))
+    edges = edges if len(edges) > 1 else edges + np.array([-0.5, 0.5])
+
+    def stairs(frame: pl.DataFrame, column: str, quantile: float) -> Floats:
+        group = np.searchsorted(edges[1:-1], frame["age"].to_numpy(), side="right")
+        values = [
+            frame[column].filter(group == g).quantile(quantile) for g in range(len(edges) - 1)
+        ]
+        return np.array([*values, values[-1]], np.float64)
+
+    for axes, vital in zip(canvas.subplots(1, 2), vitals, strict=True):
+        usual = (stairs(stays.frame, vital.column, quantile) for quantile in (0.1, 0.9))
+        band = (stairs(given, name, 0.5) for name in vital.advice)
+        axes.fill_between(edges, *usual, step="post", color=PALE, label="Usual care, middle 80%")
+        axes.fill_between(edges, *band, step="post", color=BLUE, alpha=0.5, lw=0, label="Advised")
+        for limit in (vital.low, vital.high):
+            axes.axhline(limit, color=GREY, linewidth=0.8, linestyle="--", label="Limits")
+        axes.set(title=f"{vital.label}, {vital.unit}", xlabel="Age, years")
+    handles, labels = canvas.axes[0].get_legend_handles_labels()
+    canvas.legend(handles[:3], labels[:3], loc="outside lower center", ncols=3)
+
+
+def _odds_ratios(
+    vital: Vital, found: Evidence, values: Floats, reference: float, share: float
+) -> Floats:
+    """The estimate, its lower limit and its upper, at each value."""
+    mean, covariance = curve_covariance(found)
+    contrast = share * (basis(vital, values) - basis(vital, np.array([reference])))
+    error = np.sqrt(((contrast @ covariance) * contrast).sum(axis=1))
+    return np.asarray(np.exp(contrast @ mean + np.outer([0, -Z_95, Z_95], error)))
+
+
+def _draw_curve(axes: Axes, vital: Vital, found: Evidence, values: Floats, share: float) -> None:
+    across = np.linspace(*np.quantile(values, [0.02, 0.98]), 80)
+    ratio, low, high = _odds_ratios(vital, found, across, float(np.median(values)), share)
+    axes.fill_between(across, low, high, color=BLUE, alpha=0.15, linewidth=0)
+    axes.plot(across, ratio, color=BLUE)
+    axes.axhline(1, color=GREY, linewidth=0.8, linestyle="--")
+    axes.set(title=vital.label, xlabel=vital.unit, yscale="log")
+    axes.yaxis.set_major_formatter("{x:g}")
+    axes.yaxis.set_minor_formatter(lambda y, _: f"{y:g}" if f"{y:.1e}"[0] in "2357" else "")

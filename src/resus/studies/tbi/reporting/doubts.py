@@ -1,0 +1,110 @@
+"""How much of the gain could be something other than an effect."""
+
+from typing import Any
+
+import numpy as np
+
+from resus.arrays import Array, Floats
+from resus.evaluate.confounding import Sensitivity, bias_slope
+from resus.evaluate.estimate import Estimate
+from resus.learn.logistic import fit_logistic
+from resus.report import cells
+from resus.report.blocks import Caution, Grid, Section
+from resus.report.cells import Cell
+from resus.studies.tbi.analysis import Chart, Evaluation, analyse
+from resus.studies.tbi.gain import unadjusted
+from resus.studies.tbi.reporting.words import NOT_TREATMENTS
+from resus.studies.tbi.vitals import Vital, marker
+from resus.tables.table import Table
+
+IN_BAND = "being in the advised band"
+# No brain-injury protocol sets a target for these. The first that is recorded often is used.
+MARKERS = ("heart_rate", "resp_rate", "wbc", "lactate", "creatinine", "bun", "sofa", "gcs")
+MARKER_READINGS_PER_PATIENT = 2
+BENCHMARK_READINGS = 20_000
+
+
+def marker_section(table: Table, evaluation: Evaluation) -> tuple[Section, dict[str, Any] | None]:
+    title, stays = "A marker can mimic an effect", evaluation.chart.stays
+    vital = _marker(table, evaluation.chart)
+    mimic = None if vital is None else analyse(evaluation.chart, [vital]).evaluation
+    if vital is None or mimic is None or mimic.shortfall:
+        lacking = (
+            "These data record no marker, such as the pulse, often enough to repeat the analysis "
+            "with it in place of temperature and MAP."
+        )
+        return Section(title, [Caution(NOT_TREATMENTS), lacking]), None
+
+    (shift,), gain = mimic.shifts, mimic.gain()
+    crude = unadjusted(stays, shift)
+    rows: list[list[Cell | str]] = [
+        [part.vital.label, cells.points(unadjusted(stays, part)),
+         cells.points(evaluation.gain(only=part))]
+        for part in evaluation.shifts
+    ]  # fmt: skip
+    rows.append([f"{vital.label} (the marker)", cells.points(crude), cells.points(gain)])
+    reading = (
+        "The marker shows a gain even after adjustment. So the chart does not hold all that drives "
+        "both the vital signs and death, and the gain above could arise in the same way."
+        if mimic.verdict == "association"
+        else "After adjustment the marker shows no clear gain. That is some comfort, and no proof."
+    )
+    words = (
+        f"Nobody sets a target for this marker: {vital.label.lower()}. The same analysis was run "
+        f"with it as the action, to show what a mere sign of illness can do. {reading} This "
+        "illustration never changes the verdict."
+    )
+    grid = Grid(
+        "marker",
+        "The same analysis with a marker as the action",
+        ["Action", "Unadjusted: in the band, less outside it", "Adjusted: odds doubled"],
+        rows,
+        "Percentage points of survival. The first column compares readings as they stand, and the "
+        "second is this report's gain, so they differ in scale as well as in bias.",
+    )
+    facts = {"column": vital.column, "gain": gain, "unadjusted": crude, "verdict": mimic.verdict}
+    return Section(title, [Caution(NOT_TREATMENTS), words, grid]), facts
+
+
+def sensitivity(evaluation: Evaluation, gain: Estimate) -> Sensitivity:
+    """The hidden factor acts on both vital signs, in every window, beyond what the chart shows."""
+    chart = evaluation.chart
+    stays, slope = chart.stays, 0.0
+    for shift in evaluation.shifts:
+        risk = chart.past.risk[shift.rows]
+        weight = shift.carry_over * shift.weights["advised"]
+        by_reading = bias_slope(weight, shift.surprise, risk * (1 - risk))
+        slope += by_reading * len(shift.rows) / stays.patients
+
+    rng = np.random.default_rng(chart.seed)
+    samples = [rng.permutation(len(s.rows))[:BENCHMARK_READINGS] for s in evaluation.shifts]
+    vitals = {shift.vital.column for shift in evaluation.shifts}
+    measured, seen = {}, set(vitals)
+    for trait in chart.traits:
+        if trait.column not in seen:
+            seen.add(trait.column)
+            values = trait.values[:, 0]
+            on_action = [
+                _log_odds_ratio(values[shift.rows[some]], shift.in_band[some])
+                for shift, some in zip(evaluation.shifts, samples, strict=True)
+            ]
+            on_outcome = _log_odds_ratio(values[stays.is_last], ~stays.died)
+            measured[trait.label] = np.exp(max(on_action, key=abs)), np.exp(on_outcome)
+    return Sensitivity(gain, slope, measured)
+
+
+def _marker(table: Table, chart: Chart) -> Vital | None:
+    declared = {column.name: column for column in table.predictors}
+    for name in filter(declared.__contains__, MARKERS):
+        enough = MARKER_READINGS_PER_PATIENT * chart.stays.patients
+        if len(chart.stays.measured_next(name)) >= enough and (
+            vital := marker(declared[name], chart.stays.values(name))
+        ):
+            return vital
+    return None
+
+
+def _log_odds_ratio(standardised: Floats, outcome: Array) -> float:
+    """Unadjusted, over two standard deviations."""
+    design = np.column_stack([np.ones(len(standardised)), standardised / 2])
+    return float(fit_logistic(design, outcome, np.array([0, 0.1]))[1])

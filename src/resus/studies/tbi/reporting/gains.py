@@ -1,0 +1,153 @@
+"""The recommended policy's gain: against other policies, and in subgroups."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from resus.arrays import Bools
+from resus.clinical.tbi_limits import SEVERE_GCS
+from resus.evaluate.estimate import Estimate
+from resus.evaluate.offpolicy import MINIMUMS
+from resus.report import cells
+from resus.report.blocks import Block, Figure, Grid, Section
+from resus.report.plots import forest
+from resus.studies.tbi.analysis import Evaluation
+from resus.studies.tbi.cohort import Stays
+from resus.studies.tbi.gain import MIN_EVENTS, effective_patients
+
+ADVISED = "The advised bands"
+COMPARATORS = {
+    "constant": "One target for all, within the limits",
+    "guideline": "The whole guideline range",
+    "random": "A random band within the limits",
+}
+AXIS = "Gain in 28-day survival, percentage points"
+LARGEST_SITES = 12
+
+
+def gain_figure(name: str, title: str, rows: dict[str, Estimate | None], note: str = "") -> Figure:
+    """The first row is stressed."""
+
+    def draw(canvas: Any) -> None:
+        axes = canvas.subplots()
+        forest(axes, rows, reference=0, scale=100, stress=next(iter(rows)))
+        axes.set_xlabel(AXIS)
+
+    return Figure(name, title, draw, note, (7.0, 0.9 + 0.27 * len(rows)))
+
+
+def gain_section(evaluation: Evaluation, gain: Estimate) -> tuple[Section, dict[str, Any]]:
+    stays = evaluation.chart.stays
+    by_vital = {shift.vital: evaluation.gain(only=shift) for shift in evaluation.shifts}
+    others = {name: evaluation.gain(name) for name in COMPARATORS}
+    leads = {name: gain - other for name, other in others.items() if other is not None}
+    rows = {
+        ADVISED: gain,
+        **{f"{vital.label} alone": alone for vital, alone in by_vital.items()},
+        **{COMPARATORS[name]: other for name, other in others.items()},
+    }
+    lead_by_label = {COMPARATORS[name]: cells.points(lead) for name, lead in leads.items()}
+    effective = effective_patients(stays, evaluation.shifts)
+    words = (
+        "Nobody can hold a vital sign in a band at will. So the gain is that of a bounded change "
+        "in practice: in every window, the odds that temperature lands in its band are doubled, "
+        "and so are those for MAP. A chance of 50% becomes 67%, and a band that a patient could "
+        "not have reached stays out of reach. "
+        + " ".join(
+            f"{shift.vital.label} was in its band in {shift.in_band.mean():.0%} of "
+            f"{len(shift.rows):,} readings."
+            for shift in evaluation.shifts
+        )
+    )
+    whole_stays = (
+        f"Weighting whole stays would leave an effective sample of {effective:,.0f} of "
+        f"{stays.patients:,} patients"
+        + (", so that estimate is not estimable" if effective < MINIMUMS.effective_patients else "")
+        + ". The per-window estimate needs no product of weights, and the verdict rests on it."
+    )
+    table = Grid(
+        "policies",
+        "The same, with the lead of the advised bands",
+        ["Odds doubled for", "Gain over usual care, points", "Lead of the advice, points"],
+        [[label, cells.points(each), lead_by_label.get(label, "")] for label, each in rows.items()],
+        "Differences are paired by patient. Every policy is judged in the windows with advice.",
+    )
+    figure = gain_figure("gains", "The gain over usual care under each policy", rows)
+    facts = {
+        "gain_by_vital": {vital.column: alone for vital, alone in by_vital.items()},
+        "comparators": others,
+        "lead_over": leads,
+        "constant_does_as_well": leads["constant"].low <= 0,
+        "in_band": {s.vital.column: s.in_band.mean() for s in evaluation.shifts},
+        "readings": {s.vital.column: len(s.rows) for s in evaluation.shifts},
+        "carry_over": {s.vital.column: s.carry_over for s in evaluation.shifts},
+        "whole_stay_effective_patients": effective,
+    }
+    blocks: list[Block] = [words, figure, table, against_constant(leads["constant"]), whole_stays]
+    return Section("The gain, and simpler policies", blocks), facts
+
+
+def against_constant(lead: Estimate) -> str:
+    if not lead.scores.any():
+        return "A constant target does as well: within the limits, the advice is one."
+    if lead.low > 0:
+        return f"Fitting the bands to the patient beat a constant target by {cells.points(lead)}."
+    return (
+        "A constant target does as well, as far as these data can tell: fitting the bands to the "
+        f"patient changed the gain by {cells.points(lead)} points."
+    )
+
+
+def subgroups_section(stays: Stays, gain: Estimate) -> Section:
+    groups = _subgroups(stays)
+    gains = {
+        label: gain.among(chosen)
+        if min(stays.died[chosen].sum(), (~stays.died[chosen]).sum()) >= MIN_EVENTS
+        else None
+        for label, chosen in groups.items()
+    }
+    rows = [
+        [label, cells.count(chosen.sum()), cells.count(stays.died[chosen].sum(), chosen.sum()),
+         cells.points(gains[label])]
+        for label, chosen in groups.items()
+    ]  # fmt: skip
+    caution = (
+        "These are descriptions, with no verdict. Among this many intervals one may miss zero by "
+        "chance, and one that does is not thereby different from one that does not. A group with "
+        f"under {MIN_EVENTS} deaths or survivors is not estimable."
+    )
+    shown = {"Everyone": gain} | {label: each for label, each in gains.items() if each is not None}
+    return Section(
+        "Subgroups",
+        [
+            caution,
+            gain_figure("subgroup_gains", "The gain in each subgroup", dict(shown)),
+            Grid("subgroups", "Subgroups", ["Group", "Patients", "Died", "Gain, points"], rows),
+        ],
+    )
+
+
+def _subgroups(stays: Stays) -> dict[str, Bools]:
+    age, gcs = pl.col("age"), pl.col("gcs")
+    first = stays.frame.group_by("patient_id", maintain_order=True).agg(
+        pl.col("age", "sex", "site", "gcs").drop_nulls().first()
+    )
+    rules = {
+        "Women": pl.col("sex") == "female",
+        "Men": pl.col("sex") == "male",
+        "Under 50 years": age < 50,
+        "50 to 69 years": age.is_between(50, 70, "left"),
+        "70 years or over": age >= 70,
+        f"First GCS {SEVERE_GCS} or less": gcs <= SEVERE_GCS,
+        f"First GCS over {SEVERE_GCS}": gcs > SEVERE_GCS,
+    }
+    if stays.sites is not None:
+        sizes = first["site"].drop_nulls().value_counts().sort("count", "site", descending=True)
+        for site in sorted(sizes["site"].head(LARGEST_SITES)):
+            rules[f"Site: {site}"] = pl.col("site") == site
+    chosen = {
+        label: first.select(rule.fill_null(False)).to_series().to_numpy()
+        for label, rule in rules.items()
+    }
+    return {label: patients for label, patients in chosen.items() if np.any(patients)}

@@ -1,0 +1,109 @@
+"""The two vital signs that are advised, and the bands to choose from."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from resus.arrays import Bools, Floats
+from resus.clinical.tbi_limits import SEVERE_GCS, SEVERE_HOURS, Limits
+from resus.model import graph
+from resus.model.graph import Node
+from resus.tables.column import Column
+
+
+@dataclass(frozen=True)
+class Vital:
+    column: str
+    label: str
+    unit: str
+    # The limits.
+    low: float
+    high: float
+    # The bands to choose from overlap: each is `width` wide, and `step` above the one before.
+    width: float
+    step: float
+    # Roughly the standard deviation among intensive-care patients. Priors are on this scale.
+    scale: float
+    severe_low: float = -np.inf
+
+    @cached_property
+    def bands(self) -> Floats:
+        """(bands, 2): each includes its lower edge and not its upper."""
+        width = min(self.width, self.high - max(self.low, self.severe_low))
+        highest = self.high - width
+        lows = np.append(np.arange(self.low, highest, self.step), highest)
+        lows = np.unique(np.round(lows, 6))
+        return np.column_stack([lows, np.round(lows + width, 6)])
+
+    @property
+    def advice(self) -> tuple[str, str]:
+        """The names of its columns in `predict`."""
+        name, _, unit = self.column.partition("_")
+        return f"{name}_low_{unit}", f"{name}_high_{unit}"
+
+    def scaled(self, values: Floats) -> Floats:
+        """Distance from the middle of the limits. A wild reading counts as an extreme one."""
+        return np.clip((values - (self.low + self.high) / 2) / self.scale, -4, 4)
+
+    def floor(self) -> Node:
+        """The lowest value that may be advised for each row."""
+        if self.severe_low <= self.low:
+            return graph.constant(self.low)
+        gcs, hour = graph.number("gcs"), graph.number("hour")
+        last_severe = graph.apply("carry_forward", graph.where(gcs <= SEVERE_GCS, hour, np.nan))
+        still_severe = graph.apply("carry_forward", gcs) <= SEVERE_GCS
+        severe = still_severe | (hour - last_severe <= SEVERE_HOURS)
+        return graph.where(severe, self.severe_low, self.low)
+
+    def widened(self, band: Node) -> Node:
+        """About the same middle, to twice the width where the limits leave room.
+
+        A ward can keep to a wider band, and its gain stands out more from the noise.
+        """
+        below, above = band.take(0) - self.floor(), self.high - band.take(1)
+        room = graph.clip(below, 0, graph.clip(above, 0, self.width / 2))
+        # Rounded, so that 36.4 is the number that a thermometer's 36.4 is.
+        return graph.apply("floor", (band + room * [-1, 1]) * 1000 + 0.5) / 1000
+
+    def named(self, band: Floats) -> str:
+        return f"{band[0]:.4g} to {band[1]:.4g} {self.unit}".strip()
+
+
+def advised(limits: Limits) -> tuple[Vital, Vital]:
+    return (
+        Vital("temp_c", "Temperature", "°C", limits.temp_low_c, limits.temp_high_c, 0.5, 0.1, 0.7),
+        Vital("map_mmhg", "MAP", "mmHg", limits.map_low_mmhg, limits.map_high_mmhg, 10, 2.5, 12,
+              limits.severe_map_low_mmhg),
+    )  # fmt: skip
+
+
+def marker(column: Column, values: Floats) -> Vital | None:
+    """Any measurement, dressed as a target. None if it hardly varies."""
+    low, lower, upper, high = np.nanquantile(values, [0.05, 0.25, 0.75, 0.95], method="lower")
+    scale = float(upper - lower) / 1.35
+    if not scale:
+        return None
+    width = float(f"{0.8 * scale:.1g}")
+    return Vital(column.name, column.label, column.unit, low, high, width, width / 2, scale)
+
+
+def within(values: Floats, bands: Floats) -> Bools:
+    """(values, bands)."""
+    return (values[:, None] >= bands[:, 0]) & (values[:, None] < bands[:, 1])
+
+
+def position(vitals: tuple[Vital, ...], advice: dict[str, Node]) -> Node:
+    """Text: where the latest readings lie against the advised bands."""
+    labels, holds = [], []
+    for vital in vitals:
+        value, (low, high) = graph.number(vital.column), (advice[name] for name in vital.advice)
+        places = {
+            "is below the band": value < low,
+            "is in the band": (value >= low) & (value <= high),
+            "is above the band": value > high,
+            "was not measured": graph.is_unknown(value),
+        }
+        labels += [f"{vital.label} {place}" for place in places]
+        holds += places.values()
+    return graph.apply("name_highest", graph.join(holds), labels=labels, count=len(vitals))

@@ -1,0 +1,110 @@
+"""From the first-order gain in measured windows to the exact gain in every window.
+
+The first-order gain shifts one measured window at a time. Shifting all of them differs in four
+ways: a patient already brought into the band gains less from the next shift; unmeasured windows
+count too; a surprise partly reveals the patient's own level, which no shift moves; and risk falls
+ever more slowly. Each correction is a positive factor, so none can create an effect.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, ndtr, ndtri
+
+from resus.arrays import Bools, Floats
+from resus.columns.tbi import WINDOWS
+
+LAGS = 12
+FACTOR_RANGE = (0.25, 4.0)
+
+
+@dataclass(frozen=True)
+class Wander:
+    """About what the chart suggests: a level of the patient's own, and a deviation that fades."""
+
+    level_variance: float
+    deviation_variance: float
+    persistence: float
+
+    @property
+    def covariance(self) -> Floats:
+        lag = np.abs(np.subtract.outer(np.arange(WINDOWS), np.arange(WINDOWS)))
+        return np.asarray(self.level_variance + self.deviation_variance * self.persistence**lag)
+
+
+def fit_wander(residuals: Floats) -> Wander:
+    """To the autocovariances of (patients, windows), in which gaps are NaN."""
+    known, filled = ~np.isnan(residuals), np.nan_to_num(residuals)
+    lags = np.arange(LAGS + 1)
+    pairs = np.array([(known[:, lag:] & known[:, : WINDOWS - lag]).sum() for lag in lags])
+    products = np.array([(filled[:, lag:] * filled[:, : WINDOWS - lag]).sum() for lag in lags])
+    covariance = products / np.maximum(pairs, 1)
+    share, persistence = np.mgrid[0:0.96:0.01, 0:0.96:0.01].reshape(2, -1, 1)
+    implied = covariance[0] * (share + (1 - share) * persistence**lags)
+    best = ((implied - covariance) ** 2 @ (pairs / (1 + lags))).argmin()
+    total = max(float(covariance[0]), 1e-6)
+    return Wander(total * share[best, 0], total * (1 - share[best, 0]), persistence[best, 0])
+
+
+def carry_over(
+    wander: Wander, centre: Floats, low: Floats, high: Floats, measured: Bools, seed: int
+) -> float:
+    """The exact gain over the first-order one, in a working model that uses no outcome.
+
+    Arrays are (patients, windows). The vital sign wanders about `centre`, and the harm is its
+    squared distance from the middle of the band, whose edges are NaN where there is no advice.
+    """
+    counts = ~np.isnan(low)
+    half = np.where(counts, (high - low) / 2, 0)
+    centre = np.where(counts, np.nan_to_num(centre - (low + high) / 2), 0)
+    rng = np.random.default_rng(seed)
+    centre_and_level = centre + rng.normal(0, np.sqrt(wander.level_variance), (len(centre), 1))
+    luck = rng.uniform(1e-6, 1 - 1e-6, centre.shape)
+    usual = _path(wander, centre_and_level, 0 * half, luck)
+    shifted = _path(wander, centre_and_level, half, luck)
+    exact = ((usual**2 - shifted**2) * counts).sum()
+    first_order = _first_order(wander, centre, half, usual, measured, counts)
+    return float(np.clip(exact / first_order, *FACTOR_RANGE)) if first_order > 0 else 1.0
+
+
+def flattening(first_order_gain: float, logit: Floats) -> float:
+    """The gain from a fall in everyone's log odds of death, over its tangent's."""
+    risk = expit(logit)
+    fall = first_order_gain / np.mean(risk * (1 - risk))
+    if abs(fall) < 1e-6:
+        return 1.0
+    return float(np.mean(risk - expit(logit - fall)) / first_order_gain)
+
+
+def _path(wander: Wander, centre: Floats, half: Floats, luck: Floats) -> Floats:
+    """With the odds of -half to half doubled, by inverting the distribution function."""
+    path, deviation = np.empty_like(centre), np.zeros(len(centre))
+    for window in range(WINDOWS):
+        step = np.sqrt(wander.deviation_variance * (1 - wander.persistence**2 * (window > 0)))
+        mean = centre[:, window] + wander.persistence * deviation
+        below, to_top = (ndtr((side * half[:, window] - mean) / step) for side in (-1, 1))
+        stretched = luck[:, window] * (1 + to_top - below)
+        quantile = stretched - np.clip((stretched - below) / 2, 0, to_top - below)
+        path[:, window] = mean + step * ndtri(quantile)
+        deviation = path[:, window] - centre[:, window]
+    return path
+
+
+def _first_order(
+    wander: Wander, centre: Floats, half: Floats, path: Floats, measured: Bools, counts: Bools
+) -> float:
+    """Each reading moves the forecast of the whole stay, as in a Kalman filter. This sums the
+    covariance of that move in harm with the reading's doubling weight."""
+    forecast, total = centre.copy(), 0.0
+    covariance = np.tile(wander.covariance.astype(np.float32), (len(centre), 1, 1))
+    for window in range(WINDOWS):
+        spread = np.sqrt(covariance[:, window, window])
+        move = covariance[:, window] / spread[:, None] * measured[:, window, None]
+        low, high = ((side * half[:, window] - forecast[:, window]) / spread for side in (-1, 1))
+        at_low, at_high = (np.exp(-(edge**2) / 2) / np.sqrt(2 * np.pi) for edge in (low, high))
+        linear = 2 * (forecast * move * counts).sum(axis=1) * (at_low - at_high)
+        square = (move**2 * counts).sum(axis=1) * (low * at_low - high * at_high)
+        total -= ((linear + square) / (1 + ndtr(high) - ndtr(low))).sum()
+        forecast += move * ((path[:, window] - forecast[:, window]) / spread)[:, None]
+        covariance[:, window + 1 :] -= move[:, window + 1 :, None] * move[:, None, :]
+    return total
