@@ -6,23 +6,29 @@ from typing import TYPE_CHECKING, Any
 from resus.errors import InputError
 
 if TYPE_CHECKING:
+    from resus.api.audit import audit
     from resus.api.check import check
     from resus.api.demo import demo
+    from resus.api.export import export
     from resus.api.fit import fit
     from resus.api.import_ import import_
     from resus.api.init import init
     from resus.api.predict import predict
+    from resus.api.serve import serve
     from resus.api.simulate import simulate
     from resus.api.validate import validate
 
 __all__ = [
     "InputError",
+    "audit",
     "check",
     "demo",
+    "export",
     "fit",
     "import_",
     "init",
     "predict",
+    "serve",
     "simulate",
     "validate",
 ]

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from resus import atomic, studies
+from resus.api.export import CARD, PAGE, export
 from resus.api.fit import fit
 from resus.api.simulate import simulate
 from resus.columns import STUDIES
@@ -42,7 +43,13 @@ def _run_study(name: str, folder: Path) -> dict[str, Any]:
         run = fit(name, data, folder / name / method, method=method, config=settings)
         headline = run.summary["finding"][0]
         logging.getLogger("resus").info(f"{name}, {method} method: {headline}")
-        links = {"Report": f"{name}/{method}/report.html"}
+        pages = f"{name}/{method}-pages"
+        export(run.path, folder / pages)
+        links = {
+            "Report": f"{name}/{method}/report.html",
+            "Point-of-care page": f"{pages}/{PAGE}",
+            "Card": f"{pages}/{CARD}",
+        }
         runs.append({"method": method, "headline": headline, "links": links})
         beside = study.beside_truth(store.load(run.path), run.summary, scenario)
         rows += [[method, *row] for row in beside]

@@ -159,3 +159,42 @@ def predict(
     scored = resus.predict(run, data, out, config=config, policy=policy)
     counts = scored["status"].value_counts().sort("status").iter_rows()
     say(f"Wrote {out}: {', '.join(f'{rows:,} {status}' for status, rows in counts)}")
+
+
+@app.command()
+def serve(
+    runs: Annotated[list[Path], Argument(metavar="RUN...", help="At most one for each study.")],
+    port: Annotated[int, Option(min=0, max=65535, help="0 takes any that is free.")] = 8000,
+    host: Annotated[str, Option(help="Any but loopback needs authentication.")] = "127.0.0.1",
+    config: Annotated[
+        Path | None, Option(metavar="FILE", help="TOML: CDS clients, TLS and local FHIR codes.")
+    ] = None,
+    token_file: Annotated[
+        Path | None, Option(metavar="FILE", help="Holds the bearer token. Default: $RESUS_TOKEN.")
+    ] = None,
+    audit: Annotated[
+        Path | None, Option(metavar="FILE", help="Keep every answer in this SQLite file.")
+    ] = None,
+) -> None:
+    """Answer over HTTP: JSON, FHIR and CDS Hooks."""
+    resus.serve(runs, host=host, port=port, config=config, token_file=token_file, audit=audit)
+
+
+@app.command()
+def audit(
+    log: Annotated[Path, Argument(metavar="LOG", help="The file of `resus serve --audit`.")],
+    study: Annotated[str, Option(help="triage, ohca or tbi.")],
+    out: OutFile,
+    repeats: Annotated[
+        bool, Option("--repeats", help="Every answer, not one for each visit or window.")
+    ] = False,
+) -> None:
+    """Export the audit log as a table for `validate`."""
+    say(f"Wrote {resus.audit(log, study, out, repeats=repeats).height:,} rows to {out}")
+
+
+@app.command()
+def export(run: Run, out: OutFolder, force: Force = False) -> None:
+    """Write the offline page and the printable card."""
+    page = resus.export(run, out, force=force)
+    say(f"Open {page} on the device, and print {page.with_name('card.html')}")

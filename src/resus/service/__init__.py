@@ -1,0 +1,1 @@
+"""The point of care: HTTP, FHIR, CDS Hooks and the offline page."""

@@ -1,0 +1,139 @@
+"""A page's form, from the column declarations."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from resus.columns.tbi import LABORATORY
+from resus.model.compute import columns_read, in_order
+from resus.model.graph import Node
+from resus.model.model import Model
+from resus.tables import numbers, units, words
+from resus.tables.column import Column
+
+# Of all the units that a column can be read in, those that an instrument or a person would give.
+_OFFERED = {
+    "temp_c": ("F",),
+    "onset_min": ("h", "days"),
+    "po2_mmhg": ("kPa",),
+    "pco2_mmhg": ("kPa",),
+    "pf_ratio": ("kPa",),
+    "hemoglobin": ("g/L",),
+    "bilirubin": ("umol/L",),
+    "creatinine": ("umol/L",),
+    **dict.fromkeys(("glucose", "bun", "calcium", "magnesium"), ("mmol/L",)),
+}
+_SPELT = {"C": "°C", "F": "°F", "umol/L": "µmol/L", "10^3/uL": "10³/µL", "ems": "EMS"}
+# By how each of the table reader's problems starts: the test of it in scripts/entries.js.
+_TESTS = {"outside": "range", "not": "whole", "a": "fraction"}
+# For a column that declares no range, as in the table reader.
+_LARGEST = 1e15
+# These hold for all of a patient's rows.
+_LASTING = ("age", "sex")
+
+
+def fields(model: Model, policy: str) -> list[dict[str, Any]]:
+    """One for each column that the policy or a part reads, in the order in which to ask."""
+    nodes = [*model.policies[policy].nodes, *model.parts.values()]
+    read, inputs = columns_read(nodes), model.inputs(policy)
+    asked = [column for column in model.columns if column in inputs or column.name in read]
+    asked.sort(key=lambda column: (not column.required, column.kind != "text"))
+    # A protocol is answered in mid-arrest, so its numbers are asked by band where that is exact.
+    steps = in_order(nodes) if policy == "protocol" else []
+    return [_field(column, model, steps) for column in asked]
+
+
+def _spelt(word: str) -> str:
+    return _SPELT.get(word, word)
+
+
+def _field(column: Column, model: Model, steps: Sequence[Node]) -> dict[str, Any]:
+    field: dict[str, Any] = {
+        "name": column.name,
+        "label": column.label,
+        "kind": column.kind,
+        "group": _group(column),
+        "lasting": column.name in _LASTING,
+        "unobtainable_flag": column.unobtainable_flag if column.may_be_unobtainable else None,
+        "units": [],
+        "choices": [
+            {"typed": level, "words": _spelt(level)[:1].upper() + _spelt(level)[1:]}
+            for level in (words.YES_NO if column.kind == "yes_no" else column.levels)
+        ],
+    }
+    if column.kind == "number":
+        if bands := _bands(column, _cuts(column, steps)):
+            field["choices"] = bands
+            field["label"] += f" ({_spelt(column.unit)})" if column.unit else ""
+        return field | _number(column, model)
+    if column.kind == "text":
+        common = model.facts.get("common_complaints", []) if column.name == "complaint" else []
+        suggestions = [phrase.strip("^ $") for phrase in common]
+        return field | {"suggestions": suggestions, "unknown_words": sorted(words.UNKNOWN)}
+    return field
+
+
+def _group(column: Column) -> str:
+    if column.role == "eligibility":
+        return "scope"
+    return "laboratory" if any(column.name == test.name for test in LABORATORY) else "main"
+
+
+def _number(column: Column, model: Model) -> dict[str, Any]:
+    own, *others = units.of(column)
+    offered = [own, *(unit for unit in others if unit.name in _OFFERED.get(column.name, ()))]
+    mapped = model.settings.get("columns", {}).get(column.name, {}).get("unit")
+    of_registry = units.find(mapped, column) if mapped else None
+    return {
+        "range": _range(column),
+        "impossible": [
+            {"test": _TESTS[problem.split()[0]], "problem": problem}
+            for problem in numbers.impossible(np.empty(0), column)
+        ],
+        "units": [
+            {"name": u.name, "words": _spelt(u.name), "size": u.size, "zero": u.zero}
+            for u in offered
+        ],
+        "usual_unit": (of_registry if of_registry and of_registry in offered else own).name,
+    }
+
+
+def _range(column: Column) -> tuple[float, float]:
+    return column.range or (-_LARGEST, _LARGEST)
+
+
+def _cuts(column: Column, steps: Sequence[Node]) -> list[float]:
+    """Where the graph asks only whether a number is under a cut or not: those cuts."""
+    cuts = set()
+    for step in steps:
+        for side, value in enumerate(step.inputs):
+            if value.op != "number" or value.settings["column"] != column.name:
+                continue
+            splits_below = (step.op, side) in (("less", 0), ("at_most", 1))
+            if not splits_below or step.inputs[1 - side].op != "constant":
+                return []
+            cuts |= set(step.inputs[1 - side].settings["values"].tolist())
+    low, high = _range(column)
+    return sorted(cut for cut in cuts if low < cut <= high)
+
+
+def _bands(column: Column, cuts: Sequence[float]) -> list[dict[str, str]]:
+    """Each stands for its lowest value, since all in it get the same advice."""
+    if not cuts:
+        return []
+    counted = (column.whole or column.unit == "years") and all(cut % 1 == 0 for cut in cuts)
+    named = [
+        f"Under {cuts[0]:.10g}",
+        *(
+            f"{low:.10g} to {high - 1:.10g}" if counted else f"{low:.10g} to under {high:.10g}"
+            for low, high in pairwise(cuts)
+        ),
+        f"{cuts[-1]:.10g} or more",
+    ]
+    lowest = [_range(column)[0], *cuts]
+    return [
+        {"typed": np.format_float_positional(float(value), trim="-"), "words": name}
+        for value, name in zip(lowest, named, strict=True)
+    ]

@@ -1,0 +1,57 @@
+// A form's controls. Each is built once, so that it keeps the focus, and then refreshed.
+
+// Puts each field's control into the element that its `group` names, and returns the refresher.
+function buildForm(entries, set, control = tile) {
+  const refreshers = model.fields.map((field) => {
+    const fields = model.fields.filter(({ group }) => group === field.group);
+    const [made, refresh] = control({ fields, entries, set }, field);
+    made.dataset.field = field.name;
+    byId(field.group).append(made);
+    return () => refresh(entries()[field.name]);
+  });
+  for (const group of document.querySelectorAll("details")) {
+    group.hidden = !group.querySelector("[data-field]");
+  }
+  return () => refreshers.forEach((refresh) => refresh());
+}
+
+// Shows a field's entry, and opens the sheet.
+function tile(form, field) {
+  const value = element("span", "value");
+  const label = element("span", "label", field.label);
+  const made = button(`tile ${field.kind}`, () => openSheet(form, field), label, value);
+
+  function refresh(entry) {
+    const { problem } = readEntry(field, entry);
+    const plain = entry?.typed && !field.choices.length;
+    made.dataset.state = problem ? "impossible" : entry?.typed ? "entered" : entry ? "tried" : "empty";
+    value.replaceChildren(
+      element("b", "", capitalised(plain ? entry.typed : entryInWords(field, entry))),
+      " ",
+      element("small", "", problem ? "impossible" : plain ? unitInWords(field, entry) : ""),
+    );
+  }
+
+  return [made, refresh];
+}
+
+// All of a field's answers at once, and Unknown.
+function question(form, field) {
+  if (!field.choices.length) return tile(form, field);
+  const answers = [...field.choices, { unknown: true, words: "Unknown" }];
+  const buttons = answers.map(({ words, ...entry }) => button("", () => form.set(field, entry), words));
+  const made = element("fieldset", "", element("legend", "", field.label), element("div", "answers", ...buttons));
+
+  function refresh(entry) {
+    answers.forEach(({ typed }, i) =>
+      buttons[i].setAttribute("aria-pressed", Boolean(entry) && entry.typed === typed),
+    );
+  }
+
+  return [made, refresh];
+}
+
+function entriesInWords(entries) {
+  const entered = model.fields.filter(({ name }) => entries[name]);
+  return entered.map((field) => `${field.label}: ${entryInWords(field, entries[field.name])}`);
+}

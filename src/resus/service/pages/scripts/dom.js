@@ -1,0 +1,70 @@
+// Building and updating the page. Text is only ever set as text, never as markup.
+
+const byId = (id) => document.getElementById(id);
+
+function element(tag, className, ...children) {
+  const made = document.createElement(tag);
+  if (className) made.className = className;
+  made.append(...children);
+  return made;
+}
+
+function button(className, onTap, ...children) {
+  const made = element("button", className, ...children);
+  made.type = "button";
+  made.addEventListener("click", onTap);
+  return made;
+}
+
+// A glove often lands twice, and the second tap would fall on whatever took the button's place.
+const once = (act) => (event) => event.detail > 1 || act();
+
+// Unchanged text is left alone, so that a screen reader does not say it again.
+function setText(id, text) {
+  const target = byId(id);
+  if (target.textContent !== text) target.textContent = text;
+}
+
+// Adds an icon of the template's to a tone's colour.
+function setTone(id, tone) {
+  byId(id).dataset.tone = tone;
+  byId(id).querySelector("use").setAttribute("href", `#icon-${tone}`);
+}
+
+const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+const twoDigits = (number) => String(number).padStart(2, "0");
+const counted = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
+
+function timeOfDay(moment) {
+  const date = new Date(moment);
+  return `${twoDigits(date.getHours())}:${twoDigits(date.getMinutes())}`;
+}
+
+// Each answer is [words, what to do]. The first has the focus, so it must be the harmless one.
+function ask(question, detail, answers) {
+  const dialog = byId("question");
+  setText("question-title", question);
+  setText("question-detail", detail);
+  const buttons = answers.map(([words, act]) =>
+    button("", once(() => (dialog.close(), act?.())), words),
+  );
+  byId("question-answers").replaceChildren(...buttons);
+  if (!dialog.open) dialog.showModal();
+  buttons[0].focus();
+}
+
+function showHandover(lines) {
+  const text = [...lines, `Model ${model.identity}: ${model.use}`].join("\n");
+  if (text !== byId("handover").textContent) setText("copied", "");
+  setText("handover", text);
+}
+
+async function copyHandover() {
+  try {
+    await navigator.clipboard.writeText(byId("handover").textContent);
+    setText("copied", "Copied");
+  } catch {
+    getSelection().selectAllChildren(byId("handover"));
+    setText("copied", "Selected: now use the device's Copy");
+  }
+}

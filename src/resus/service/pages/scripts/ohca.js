@@ -1,0 +1,114 @@
+// The cardiac-arrest page: the clock, one instruction, the crew's events and the timeline.
+
+const CYCLE_MS = model.facts.cycle_min * MINUTE_MS;
+const CUE_SHOWN_MS = 10 * SECOND_MS;
+const TICK_MS = 250;
+const UNDONE = { start: "start", rosc: "ROSC", rearrest: "re-arrest", override: "override", left: "left scene" };
+
+const patient = keepPatient({ blank: () => ({ entries: {}, events: [] }), show, doubtAfterMin: 60 });
+const refreshForm = buildForm(
+  () => patient.record().entries,
+  (field, entry) => patient.change(({ entries }) => (entries[field.name] = entry)),
+  question,
+);
+let result = null;
+// What the last tick showed, to tell when a signal is due.
+let before = {};
+
+function show({ entries, events, muted }) {
+  [result] = score(model, [entries]);
+  const [start] = events;
+  const open = model.fields.filter(({ name, group }) => group === "main" && !entries[name]).length;
+
+  byId("start").hidden = Boolean(start);
+  for (const id of ["result", "events", "backdate"]) byId(id).hidden = !start;
+  byId("rosc").disabled = hasPulse(events);
+  byId("rearrest").disabled = !hasPulse(events);
+  byId("left").disabled = Boolean(latest(events, "left"));
+  byId("later").disabled = !(start?.at < start?.tapped);
+  byId("mute").setAttribute("aria-pressed", Boolean(muted));
+  setText("undo", start ? `Undo ${UNDONE[events.at(-1).type]}` : "Undo");
+  setText("started", start ? timeOfDay(start.at) : "");
+  setText("open", open ? `${open} to answer: the time may change` : "");
+  refreshForm();
+  showHandover([...timeline(events), ...entriesInWords(entries), `Protocol: ${adviceInWords(result)}`]);
+  keepAwake(Boolean(start));
+  // The crew has just touched the page, so whatever changes now needs no signal.
+  before = {};
+  tick();
+}
+
+function tick() {
+  const { events, muted } = patient.record();
+  const now = Date.now();
+  const present = cycle(events, now, CYCLE_MS);
+  setText("elapsed", minutesAndSeconds(events.length ? now - events[0].at : 0));
+  showCue(present);
+  if (!events.length) return;
+
+  const { tone, headline, detail, timer = "", timerLabel = "" } = instruction(events, result, now, CYCLE_MS);
+  setTone("result", tone);
+  setText("headline", headline);
+  setText("detail", detail);
+  setText("timer", timer);
+  setText("timer-label", timerLabel);
+  if (before.tone && before.tone !== tone) signal(4, !muted);
+  else if (present?.done > before.done) signal(2, !muted);
+  before = { tone, done: present?.done };
+}
+
+function showCue(present) {
+  const due = Boolean(present?.done) && present.intoMs < CUE_SHOWN_MS;
+  byId("clock").dataset.due = due;
+  byId("cycle").value = present ? present.intoMs / CYCLE_MS : 0;
+  setText("cue", due ? "Check rhythm now" : "");
+  const wait = present && minutesAndSeconds(CYCLE_MS - present.intoMs, Math.ceil);
+  setText("next-cue", present && !due ? `Rhythm check in ${wait}` : "");
+}
+
+function record(type, details = {}) {
+  patient.change(({ events }) => events.push({ type, at: Date.now(), ...details }));
+}
+
+function startClock() {
+  const now = Date.now();
+  record("start", { at: now, tapped: now });
+  byId("result").focus();
+}
+
+function moveStart(minutes) {
+  patient.change(({ events: [start] }) => (start.at += minutes * MINUTE_MS));
+}
+
+function undo() {
+  const forget = () => patient.change(({ events }) => events.pop());
+  if (patient.record().events.length > 1) return forget();
+  ask("Reset the clock?", "Its start time will be lost.", [["Keep the clock"], ["Reset the clock", forget]]);
+}
+
+function override(reason) {
+  byId("override-sheet").close();
+  byId("own-reason").value = "";
+  record("override", { reason, advised: adviceInWords(result) });
+}
+
+const TAPS = {
+  start: once(startClock),
+  rosc: () => record("rosc"),
+  rearrest: () => record("rearrest"),
+  left: () => record("left", { advised: adviceInWords(result) }),
+  undo: once(undo),
+  earlier: () => moveStart(-1),
+  later: () => moveStart(1),
+  mute: () => patient.change((kept) => (kept.muted = !kept.muted)),
+  override: () => byId("override-sheet").showModal(),
+  "override-cancel": () => byId("override-sheet").close(),
+  "override-own": () => override(byId("own-reason").value.trim() || "Another reason"),
+};
+for (const [id, act] of Object.entries(TAPS)) byId(id).addEventListener("click", act);
+for (const reason of byId("override-reasons").children) {
+  reason.addEventListener("click", once(() => override(reason.textContent)));
+}
+document.addEventListener("visibilitychange", () => keepAwake(patient.record().events.length > 0));
+setInterval(tick, TICK_MS);
+patient.open();

@@ -1,0 +1,132 @@
+// What each operation of a graph computes: the twin of resus/model/operations.py.
+// A value is one row's list of numbers, in which NaN is unknown. A list of one stretches to fit.
+// Each operation takes its settings, then its inputs.
+
+const sum = (values) => values.reduce((total, value) => total + value, 0);
+const orLowest = (value) => (Number.isNaN(value) ? -Infinity : value);
+const edgesReached = (edges, value) => edges.filter((edge) => edge <= value).length;
+
+function cellByCell(rule) {
+  return (_, ...inputs) =>
+    Array.from({ length: Math.max(...inputs.map((input) => input.length)) }, (_, column) =>
+      Number(rule(...inputs.map((input) => input[input.length === 1 ? 0 : column]))),
+    );
+}
+
+// "Chest-pain (severe)" becomes "^ chest pain severe $", as in resus/model/text.py.
+function plainText(text) {
+  const words = text.normalize("NFKC").toLowerCase();
+  return `^ ${words.replace(/[^\p{L}\p{M}\p{N}]+/gu, " ").trim()} $`;
+}
+
+function mentions({ column, terms, table }, row) {
+  const text = plainText(row[column] ?? "");
+  const found = table.filter((_, term) => terms[term].some((phrase) => text.includes(phrase)));
+  return Array.from({ length: table.width }, (_, j) => sum(found.map((weights) => weights[j])));
+}
+
+function argmax(values) {
+  const known = values.map(orLowest);
+  return known.indexOf(Math.max(...known));
+}
+
+function affine({ weights, bias }, values) {
+  return bias.map((offset, j) => sum(values.map((value, i) => value * weights[i][j])) + offset);
+}
+
+function lookup({ table }, [index]) {
+  return Number.isNaN(index) ? Array(table.width).fill(NaN) : table.at(index);
+}
+
+function interpolate(value, knots, heights) {
+  if (Number.isNaN(value)) return NaN;
+  const right = edgesReached(knots, value);
+  const left = right - 1;
+  if (right === 0) return heights[0];
+  if (right === knots.length) return heights[left];
+  const slope = (heights[right] - heights[left]) / (knots[right] - knots[left]);
+  return slope * (value - knots[left]) + heights[left];
+}
+
+function trees({ columns, cuts, leaves }, values) {
+  const reached = cuts.map((forks, tree) => {
+    let place = 0;
+    while (place < forks.length) {
+      place = 2 * place + (values[columns[tree][place]] > forks[place] ? 2 : 1);
+    }
+    return leaves[tree][place - forks.length];
+  });
+  return [sum(reached)];
+}
+
+function nameHighest({ labels, count }, scores) {
+  const named = [...scores.keys()].filter((i) => scores[i] > 0);
+  named.sort((a, b) => scores[b] - scores[a]);
+  return [named.slice(0, count).map((i) => labels[i]).join(", ")];
+}
+
+function sentences({ leads }, ...texts) {
+  return [texts.flat().flatMap((text, i) => (text ? [`${leads[i]}${text}.`] : [])).join(" ")];
+}
+
+function carryForward(_, rows) {
+  let latest = rows[0];
+  return rows.map((row) => (latest = row.map((v, j) => (Number.isNaN(v) ? latest[j] : v))));
+}
+
+function holdBest({ margin }, rows) {
+  let held = NaN;
+  return rows.map((scores) => {
+    const best = argmax(scores);
+    if (!Number.isFinite(scores[best])) held = NaN;
+    else if (!(scores[held] >= scores[best] - margin)) held = best;
+    return [held];
+  });
+}
+
+// These take a row of the patient's values, in which null is unknown.
+const READERS = {
+  number: ({ column }, row) => [Number(row[column] ?? NaN)],
+  level: ({ column, levels }, row) => [
+    levels.includes(row[column]) ? levels.indexOf(row[column]) : NaN,
+  ],
+  mentions,
+};
+
+// These take and give all of one patient's rows, in time order.
+const OVER_TIME = {
+  previous: (_, rows) => rows.map((row, i) => rows[i - 1] ?? row.map(() => NaN)),
+  carry_forward: carryForward,
+  hold_best: holdBest,
+};
+
+const ROW_BY_ROW = {
+  constant: ({ values }) => values,
+  add: cellByCell((a, b) => a + b),
+  subtract: cellByCell((a, b) => a - b),
+  multiply: cellByCell((a, b) => a * b),
+  divide: cellByCell((a, b) => a / b),
+  minimum: cellByCell(Math.min),
+  maximum: cellByCell(Math.max),
+  exp: cellByCell(Math.exp),
+  log: cellByCell(Math.log),
+  floor: cellByCell(Math.floor),
+  sigmoid: cellByCell((value) => 1 / (1 + Math.exp(-value))),
+  less: cellByCell((a, b) => a < b),
+  at_most: cellByCell((a, b) => a <= b),
+  equal: cellByCell((a, b) => a === b),
+  is_unknown: cellByCell(Number.isNaN),
+  where: cellByCell((condition, then, otherwise) => (condition > 0 ? then : otherwise)),
+  join: (_, ...parts) => parts.flat(),
+  take: ({ columns }, values) => columns.map((column) => values.at(column)),
+  affine,
+  band: ({ edges }, values) => values.map((v) => (Number.isNaN(v) ? NaN : edgesReached(edges, v))),
+  lookup,
+  interpolate: ({ knots, heights }, values) => values.map((v) => interpolate(v, knots, heights)),
+  trees,
+  sum: (_, values) => [sum(values)],
+  max: (_, values) => [Math.max(...values)],
+  argmax: (_, values) => [argmax(values)],
+  name_highest: nameHighest,
+  sentences,
+};

@@ -1,0 +1,130 @@
+// The sheet on which one field is entered: a large keypad, large choices, or a line of text.
+
+const SUGGESTIONS_SHOWN = 8;
+const LONGEST_NUMBER = 9;
+
+// `form` has `fields`, `entries()` and `set(field, entry)`. Once Next has been tapped, the sheet
+// goes on by itself to each field that is still empty.
+function openSheet(form, field, goingOn = false) {
+  const dialog = byId("sheet");
+  const entry = form.entries()[field.name];
+  const later = form.fields.slice(form.fields.indexOf(field) + 1);
+  const next = later.find(({ name }) => !form.entries()[name]);
+
+  function finish(given, goOn = goingOn) {
+    form.set(field, given);
+    if (goOn && next) return openSheet(form, next, true);
+    dialog.close();
+    byId("sheet-body").replaceChildren();
+  }
+
+  const editor = (field.choices.length ? choiceEditor : EDITORS[field.kind])(field, entry, finish);
+  const others = [button("", once(() => finish(undefined)), "Not entered")];
+  if (field.unobtainable_flag) {
+    others.unshift(button("", once(() => finish({ unobtainable: true })), "Cannot obtain"));
+  }
+  const exits = [button(next ? "" : "main", () => finish(editor.entry(), false), "Done")];
+  if (next) exits.push(button("main", () => finish(editor.entry(), true), "Next"));
+
+  setText("sheet-title", field.label);
+  byId("sheet-body").replaceChildren(
+    ...editor.parts,
+    element("div", "row quiet", ...others),
+    element("div", "row", ...exits),
+  );
+  dialog.onkeydown = (event) => {
+    if (event.key !== "Enter" || event.target.tagName !== "INPUT") return;
+    event.preventDefault();
+    finish(editor.entry(), true);
+  };
+  if (!dialog.open) dialog.showModal();
+  editor.first.focus();
+}
+
+function choiceEditor(field, entry, finish) {
+  const buttons = field.choices.map(({ typed, words }) => {
+    const choice = button("", once(() => finish({ typed })), words);
+    choice.setAttribute("aria-pressed", typed === entry?.typed);
+    return choice;
+  });
+  return { parts: [element("div", "choices", ...buttons)], first: buttons[0], entry: () => entry };
+}
+
+function numberEditor(field, entry) {
+  const input = inputFor(entry, { inputMode: "none", maxLength: LONGEST_NUMBER });
+  const problem = element("p", "problem");
+  problem.setAttribute("role", "alert");
+  let unit = entry?.unit ?? field.usual_unit;
+  // A new reading takes the old one's place: it is never added to its end.
+  let replacing = true;
+  const current = () => (input.value.trim() ? { typed: input.value.trim(), unit } : undefined);
+
+  const units = field.units.filter(({ words }) => words).map(({ name, words }) => {
+    if (field.units.length === 1) return element("span", "unit", words);
+    const choice = button("", () => ((unit = name), check()), words);
+    return Object.assign(choice, { value: name });
+  });
+
+  function check() {
+    const found = readEntry(field, current()).problem;
+    problem.textContent = found ? capitalised(found) : "";
+    for (const choice of units) if (choice.value) choice.setAttribute("aria-pressed", choice.value === unit);
+  }
+
+  function press(key) {
+    const before = replacing && key !== "⌫" ? "" : input.value;
+    if (key === "⌫") input.value = before.slice(0, -1);
+    else if (key === "±") input.value = before.startsWith("-") ? before.slice(1) : `-${before}`;
+    else input.value = (before + key).slice(0, LONGEST_NUMBER);
+    replacing = false;
+    check();
+  }
+
+  const keys = [..."123456789.0⌫", ...(field.range[0] < 0 ? "±" : "")].map((key) => {
+    const made = button("", () => press(key), key);
+    made.tabIndex = -1;
+    if (key === "⌫") made.setAttribute("aria-label", "Delete");
+    return made;
+  });
+  input.addEventListener("input", () => ((replacing = false), check()));
+  input.addEventListener("focus", () => input.select());
+  check();
+  return {
+    parts: [element("div", "reading", input, ...units), problem, element("div", "keypad", ...keys)],
+    first: input,
+    entry: () => current() ?? (entry?.unobtainable ? entry : undefined),
+  };
+}
+
+function textEditor(field, entry, finish) {
+  const input = inputFor(entry, { maxLength: 200, placeholder: "Or type it. No names." });
+  const suggestions = element("div", "choices pairs");
+
+  function suggest(begun) {
+    const fitting = field.suggestions.filter((typed) => typed.includes(begun.trim().toLowerCase()));
+    const shown = fitting.slice(0, SUGGESTIONS_SHOWN);
+    suggestions.replaceChildren(
+      ...shown.map((typed) => button("", once(() => finish({ typed })), capitalised(typed))),
+    );
+  }
+
+  input.addEventListener("input", () => suggest(input.value));
+  suggest("");
+  // Focus on the line of text would raise a phone's keyboard over the suggestions.
+  const touch = matchMedia("(pointer: coarse)").matches;
+  return {
+    parts: [suggestions, input],
+    first: (touch && suggestions.firstChild) || input,
+    entry: () => (input.value.trim() ? { typed: input.value.trim() } : undefined),
+  };
+}
+
+function inputFor(entry, properties) {
+  const input = document.createElement("input");
+  input.setAttribute("aria-labelledby", "sheet-title");
+  // A browser's own memory and spelling service are both ways for a value to leave this page.
+  const unshared = { autocomplete: "off", spellcheck: false };
+  return Object.assign(input, unshared, properties, { value: entry?.typed ?? "" });
+}
+
+const EDITORS = { number: numberEditor, text: textEditor };
