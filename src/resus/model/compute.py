@@ -134,7 +134,7 @@ def _chunks(starts: Bools) -> Iterator[slice]:
     cuts = np.append(np.flatnonzero(starts), len(starts))
     first = 0
     while True:
-        last = int(cuts[min(np.searchsorted(cuts, first + CHUNK_ROWS), len(cuts) - 1)])
+        last = int(cuts[min(int(np.searchsorted(cuts, first + CHUNK_ROWS)), len(cuts) - 1)])
         yield slice(first, last)
         first = last
         if first == len(starts):

@@ -33,7 +33,7 @@ def _mentions(frame: pl.DataFrame, column: str, terms: list[list[str]], table: F
 
 def _join(*parts: Floats) -> Floats:
     rows = max(len(part) for part in parts)
-    return np.hstack([np.broadcast_to(part, (rows, part.shape[1])) for part in parts])
+    return np.hstack([part if len(part) == rows else part.repeat(rows, axis=0) for part in parts])
 
 
 def _band(values: Floats, edges: Floats) -> Floats:
@@ -55,10 +55,12 @@ def _name_highest(scores: Floats, labels: list[str], count: int) -> Array:
     """Text: the labels of the `count` highest scores above 0, highest first, joined by ", "."""
     order = np.argsort(-np.nan_to_num(scores), axis=1, kind="stable")[:, :count]
     named = np.take_along_axis(scores, order, axis=1) > 0
-    names = pl.Series([*labels, None], dtype=pl.String)
-    parts = [names.gather(column) for column in np.where(named, order, len(labels)).T]
-    joined = pl.select(pl.concat_str(parts, separator=", ", ignore_nulls=True)).to_series()
-    return joined.to_numpy()[:, None]
+    written = np.full(len(scores), "", dtype=object)
+    for place in range(named.any(axis=0).sum()):
+        rows = named[:, place]
+        words = np.array([", " * bool(place) + label for label in labels], dtype=object)
+        written[rows] += words[order[rows, place]]
+    return written[:, None]
 
 
 def _sentences(*texts: Array, leads: list[str]) -> Array:

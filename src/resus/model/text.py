@@ -7,21 +7,30 @@ of phrases, any of which may occur in that: " pain " is a word, " dyspn" the sta
 
 from collections.abc import Sequence
 
+import numpy as np
 import polars as pl
 
 from resus.arrays import Ints
 
 # A text with no words, made plain.
 EMPTY = "^  $"
+# Up to this many texts, as in a request to the service, a query takes longer to set up than to run.
+FEW = 32
+_WORDS = pl.first().str.normalize("NFKC").str.to_lowercase()
+_PLAIN = "^ " + _WORDS.str.replace_all(r"[^\p{L}\p{M}\p{N}]+", " ").str.strip_chars(" ") + " $"
 
 
 def plain(texts: pl.Series) -> pl.Series:
-    words = texts.str.normalize("NFKC").str.to_lowercase()
-    return "^ " + words.str.replace_all(r"[^\p{L}\p{M}\p{N}]+", " ").str.strip_chars(" ") + " $"
+    return texts.to_frame().select_seq(_PLAIN).to_series().alias(texts.name)
 
 
 def distinct(texts: pl.Series) -> tuple[pl.Series, Ints]:
     """The distinct texts, made plain, and each row's position among them. Unknown is empty."""
+    if len(texts) <= FEW:
+        given = [one or "" for one in texts.cast(pl.String).to_list()]
+        few = sorted(set(given))
+        positions = np.array([few.index(one) for one in given], dtype=np.intp)
+        return plain(pl.Series(few, dtype=pl.String)), positions
     filled = texts.cast(pl.String).fill_null("")
     unique = filled.unique().sort()
     return plain(unique), (filled.rank("dense") - 1).to_numpy()
@@ -29,6 +38,16 @@ def distinct(texts: pl.Series) -> tuple[pl.Series, Ints]:
 
 def find(plain_texts: pl.Series, terms: Sequence[Sequence[str]]) -> tuple[Ints, Ints]:
     """Each pair of a text and a term that it has, as two positions, in order."""
+    if len(plain_texts) <= FEW:
+        few = {
+            (text, position)
+            for text, words in enumerate(plain_texts.to_list())
+            for position, term in enumerate(terms)
+            for phrase in term
+            if phrase in words
+        }
+        has, which = np.array(sorted(few), dtype=np.intp).reshape(-1, 2).T
+        return has, which
     phrases = pl.DataFrame(
         [(phrase, position) for position, term in enumerate(terms) for phrase in term],
         schema={"phrase": pl.String, "term": pl.Int64},
