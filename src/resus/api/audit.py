@@ -1,0 +1,47 @@
+"""The service's audit log, as a table that `validate` reads once outcomes are joined."""
+
+import logging
+import os
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import polars as pl
+
+from resus import columns
+from resus.errors import InputError
+from resus.service.audit import table
+from resus.service.audit.log import open_to_read
+from resus.tables.write import check_suffix, write
+
+
+def audit(
+    log: str | os.PathLike[str],
+    study: str,
+    out: str | os.PathLike[str] | None = None,
+    *,
+    repeats: bool = False,
+) -> pl.DataFrame:
+    """One row per visit, arrest or window. With `repeats`, one for each time that it was scored."""
+    declared = columns.of(study)
+    if out is not None:
+        check_suffix(out)
+        if Path(out).resolve() == Path(log).resolve():
+            raise InputError(f"{out} is the log itself, which would be lost. Choose another --out.")
+    with closing(open_to_read(Path(log))) as database:
+        try:
+            every = table.every_row(database, study, declared)
+        except sqlite3.Error as error:
+            raise InputError(f"{log} is damaged: {error}. Restore it from a copy.") from None
+    if every.is_empty():
+        raise InputError(f"{log} holds no answer for {study}. Check the file and --study.")
+    frame = every if repeats else table.one_per_decision(every)
+    if left_out := every.height - frame.height:
+        logging.getLogger("resus").info(
+            f"Left out {left_out:,} rows that repeat a visit or window, or have no window. "
+            "--repeats keeps them."
+        )
+    if out is not None:
+        write(frame, out)
+        Path(out).chmod(0o600)
+    return frame

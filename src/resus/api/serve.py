@@ -1,0 +1,67 @@
+"""Saved models behind HTTP."""
+
+import logging
+import os
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import TypeAlias
+
+from resus.errors import InputError
+from resus.model import store
+from resus.model.model import Model
+from resus.service import server, settings
+from resus.service.app import build
+from resus.service.audit.log import AuditLog
+from resus.service.auth import Gate
+
+File: TypeAlias = str | os.PathLike[str]
+
+
+def serve(
+    *runs: File | Sequence[File],
+    host: str = "127.0.0.1",
+    port: int = 8000,
+    config: File | None = None,
+    token_file: File | None = None,
+    audit: File | None = None,
+) -> None:
+    """Answer requests until interrupted. Port 0 takes any that is free.
+
+    The bearer token comes from `token_file`, or else from the variable `RESUS_TOKEN`.
+    """
+    chosen = settings.ServiceSettings() if config is None else settings.read(Path(config))
+    gate = Gate(_token(token_file), chosen)
+    server.check_exposure(host, gate, chosen.tls)
+    listed = [[run] if isinstance(run, str | os.PathLike) else run for run in runs]
+    models = _one_per_study([Path(run) for group in listed for run in group])
+    with closing(AuditLog(None if audit is None else Path(audit))) as log:
+        app = build(models, chosen, gate, log)
+        for model in models:
+            logging.getLogger("resus").info(
+                f"{model.study}: model {store.identity(model)}, {model.use()}"
+            )
+        server.run(app, host, port, chosen.tls)
+
+
+def _token(file: File | None) -> str | None:
+    if file is None:
+        return os.environ.get("RESUS_TOKEN", "").strip() or None
+    try:
+        return Path(file).read_text(encoding="utf-8-sig", errors="replace").strip()
+    except OSError as error:
+        raise InputError(f"Could not read {file}: {error.strerror}.") from None
+
+
+def _one_per_study(runs: Sequence[Path]) -> list[Model]:
+    if not runs:
+        raise InputError("Give at least one folder that `resus fit --out` wrote.")
+    models = [store.load(run) for run in runs]
+    studies = [model.study for model in models]
+    for position, study in enumerate(studies):
+        if (first := studies.index(study)) != position:
+            raise InputError(
+                f"{runs[first]} and {runs[position]} are both {study} models, and a service has "
+                "one for each study. Serve the second on another --port."
+            )
+    return models

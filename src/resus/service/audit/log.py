@@ -1,0 +1,152 @@
+"""The audit log: a SQLite file in which a record is on the disk before its answer is sent."""
+
+import json
+import logging
+import sqlite3
+import uuid
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from resus.errors import InputError
+from resus.service.batches import Batches
+from resus.service.faults import refusal
+
+if TYPE_CHECKING:
+    from resus.service.served import Prediction, Row, Served
+
+FORMAT_VERSION = 1
+# "rsus", by which SQLite's header tells this file from another program's.
+APPLICATION_ID = 0x72737573
+_SCHEMA = f"""
+BEGIN;
+CREATE TABLE answers (
+    request_id TEXT PRIMARY KEY, answered_at TEXT NOT NULL, study TEXT NOT NULL,
+    model_id TEXT NOT NULL, policy TEXT NOT NULL, interface TEXT NOT NULL, encounter_id TEXT,
+    inputs TEXT NOT NULL, predictions TEXT NOT NULL
+);
+CREATE TABLE feedback (
+    received_at TEXT NOT NULL, study TEXT NOT NULL, request_id TEXT NOT NULL,
+    patient_id TEXT, outcome TEXT NOT NULL, reason TEXT, comment TEXT
+);
+PRAGMA application_id = {APPLICATION_ID};
+PRAGMA user_version = {FORMAT_VERSION};
+COMMIT;
+"""
+
+# A table, and one row of it.
+_Record = tuple[str, tuple[str | None, ...]]
+
+
+class Feedback(NamedTuple):
+    request_id: str
+    # None for all of the request's patients.
+    patient_id: str | None
+    outcome: str
+    reason: str | None
+    comment: str | None
+
+
+class AuditLog:
+    """With no path, nothing is kept."""
+
+    def __init__(self, path: Path | None) -> None:
+        self._database = None if path is None else _open_to_write(path)
+        self._batches = Batches(self._commit)
+
+    @property
+    def is_on(self) -> bool:
+        return self._database is not None
+
+    async def answer(
+        self,
+        served: "Served",
+        interface: str,
+        rows: Sequence["Row"],
+        predictions: Sequence["Prediction"],
+        encounter_id: str | None = None,
+    ) -> str:
+        """The name of the request, by which feedback refers to it."""
+        request_id, model = str(uuid.uuid4()), served.model
+        if self.is_on:
+            outcomes = {column.name for column in model.columns if column.role == "outcome"}
+            inputs = [{k: cell for k, cell in row.items() if k not in outcomes} for row in rows]
+            about = (model.study, served.identity, served.policy, interface, encounter_id)
+            record = (request_id, _now(), *about, json.dumps(inputs), json.dumps(predictions))
+            await self._batches.submit([("answers", record)])
+        return request_id
+
+    async def feedback(self, study: str, given: Sequence[Feedback]) -> None:
+        if self.is_on:
+            await self._batches.submit([("feedback", (_now(), study, *one)) for one in given])
+
+    def patients_of(self, study: str, request_id: str) -> set[str] | None:
+        """None if no such answer was kept."""
+        query = "SELECT predictions FROM answers WHERE request_id = ? AND study = ?"
+        found = self._database and self._database.execute(query, (request_id, study)).fetchone()
+        return {one["patient_id"] for one in json.loads(found[0])} if found else None
+
+    def close(self) -> None:
+        if self._database:
+            self._database.close()
+
+    def _commit(self, requests: Sequence[list[_Record]]) -> list[None]:
+        assert self._database
+        try:
+            with self._database:
+                for table, row in (record for records in requests for record in records):
+                    places = ", ".join("?" * len(row))
+                    self._database.execute(f"INSERT INTO {table} VALUES ({places})", row)
+        except sqlite3.Error as error:
+            logging.getLogger("resus").error("Could not write to the audit log: %s.", error)
+            why = "It cannot be written, so the request was not answered."
+            raise refusal("audit log", why, 503) from None
+        return [None] * len(requests)
+
+
+def open_to_read(path: Path) -> sqlite3.Connection:
+    if not path.is_file():
+        raise InputError(f"There is no file {path}. Give the one that `serve --audit` was given.")
+    try:
+        database = sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)
+        _check_format(database, path)
+    except sqlite3.Error as error:
+        raise InputError(f"{path} cannot be read as an audit log: {error}.") from None
+    return database
+
+
+def _open_to_write(path: Path) -> sqlite3.Connection:
+    try:
+        # SQLite gives its journal the mode of the file.
+        path.touch(mode=0o600)
+        database = sqlite3.connect(path, timeout=1, check_same_thread=False)
+        if not database.execute("SELECT count(*) FROM sqlite_schema").fetchone()[0]:
+            database.executescript(_SCHEMA)
+        _check_format(database, path)
+        path.chmod(0o600)
+        database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL")
+    except (OSError, sqlite3.Error) as error:
+        raise InputError(
+            f"{path} cannot be the audit log: {error}. Give --audit a new file in a folder that "
+            "you can write to."
+        ) from None
+    return database
+
+
+def _check_format(database: sqlite3.Connection, path: Path) -> None:
+    application, version = (
+        database.execute(f"PRAGMA {name}").fetchone()[0]
+        for name in ("application_id", "user_version")
+    )
+    if application != APPLICATION_ID:
+        raise InputError(f"{path} is not an audit log of resus. Give another file.")
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"{path} has format version {version}, and this release of resus reads up to "
+            f"{FORMAT_VERSION}. Upgrade resus."
+        )
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds")

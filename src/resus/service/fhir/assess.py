@@ -1,0 +1,75 @@
+"""From a chart to advice, for FHIR and for CDS Hooks alike."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from resus.columns import triage
+from resus.service.audit.log import AuditLog
+from resus.service.fhir import codes, readings, stay, visit
+from resus.service.fhir.case import Case, Question
+from resus.service.fhir.chart import VOID, Chart
+from resus.service.fhir.resources import instant
+from resus.service.served import Prediction, Served
+from resus.service.settings import FhirSettings
+
+# A cardiac arrest has no chart yet.
+STUDIES = {"triage": (visit.case, visit.HELPERS), "tbi": (stay.case, stay.HELPERS)}
+
+
+@dataclass(frozen=True)
+class Assessment:
+    request_id: str
+    served: Served
+    chart: Chart
+    at: datetime
+    case: Case
+    prediction: Prediction
+
+    @property
+    def missing(self) -> list[str]:
+        """The labels of the inputs that the chart does not give."""
+        given = {one.column.name for one in self.case.shown}.union(*self.case.rows)
+        # Either tells how conscious the patient is.
+        given |= {"avpu", "gcs"} if given & {"avpu", "gcs"} else set()
+        return [c.label for c in self.served.inputs if c.name not in given and c.role != "design"]
+
+
+class Assessor:
+    def __init__(self, served: Served, settings: FhirSettings, log: AuditLog) -> None:
+        self.served, self._settings, self._log = served, settings, log
+        self._case, helpers = STUDIES[served.model.study]
+        self.codes = codes.Codes((*helpers, *served.inputs), settings)
+
+    async def assess(
+        self, chart: Chart, at: datetime, interface: str, icu_entry: datetime | None = None
+    ) -> Assessment:
+        served = self.served
+        found, left_out = readings.read(chart, self.codes, at)
+        case = self._case(Question(chart, found, served.inputs, at, self._settings, icu_entry))
+        case = replace(case, left_out=[*case.left_out, *left_out])
+        if refused := _out_of_care(chart, at) or case.refused:
+            predictions = [served.not_scored(row, refused) for row in case.rows]
+        else:
+            predictions = await served.score(case.rows)
+        encounter_id = chart.encounter.resource.id if chart.encounter else None
+        request_id = await self._log.answer(served, interface, case.rows, predictions, encounter_id)
+        return Assessment(request_id, served, chart, at, case, predictions[-1])
+
+
+def assessors(served: Sequence[Served], settings: FhirSettings, log: AuditLog) -> list[Assessor]:
+    charted = [one for one in served if one.model.study in STUDIES]
+    # One config may serve whichever studies are loaded.
+    known = [*triage.COLUMNS, *visit.HELPERS, *stay.HELPERS]
+    codes.check(settings, [*known, *(column for one in charted for column in one.inputs)])
+    return [Assessor(one, settings, log) for one in charted]
+
+
+def _out_of_care(chart: Chart, at: datetime) -> str | None:
+    patient = chart.patient.resource
+    died = instant(patient.deceased_date_time, f"{chart.patient.place}.deceasedDateTime")
+    if died <= at if died else patient.deceased_boolean or patient.deceased_date_time:
+        return "The patient is recorded as dead"
+    if chart.encounter and chart.encounter.resource.status in VOID:
+        return f"The Encounter is {chart.encounter.resource.status}"
+    return None

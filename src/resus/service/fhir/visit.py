@@ -1,0 +1,87 @@
+"""A triage row from a chart: the latest fresh reading of each input."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import timedelta
+from statistics import fmean
+
+from resus.columns import tbi
+from resus.service.fhir.case import Case, Question, unreadable
+from resus.service.fhir.codes import GCS_PARTS, OXYGEN_FLOW
+from resus.service.fhir.readings import Reading, ago
+from resus.tables.column import Column
+
+FIO2 = next(column for column in tbi.BEDSIDE if column.name == "fio2")
+HELPERS = (*GCS_PARTS, OXYGEN_FLOW, FIO2)
+ROOM_AIR = {OXYGEN_FLOW.name: 0, FIO2.name: 21}
+# What is not a vital sign, such as the complaint, holds for the visit.
+VISIT = timedelta(hours=24)
+# Two devices at one moment agree if they differ by less than this share of the usual range.
+AGREEMENT = 0.1
+
+
+def case(question: Question) -> Case:
+    at, fresh_min = question.at, question.settings.fresh_min
+    fresh = timedelta(minutes=fresh_min)
+    question.chart.require_since(at - fresh)
+    readings = [*question.readings, *_on_oxygen(question)]
+    used, stale = [], []
+    for column in question.inputs:
+        if latest := _latest([one for one in readings if one.column.name == column.name]):
+            is_vital = column.loinc or column.name == "on_oxygen"
+            if at - latest.time <= (fresh if is_vital else max(fresh, VISIT)):
+                used.append(latest)
+            else:
+                stale.append(f"{column.label}: too old, {ago(latest.time, at)}")
+
+    row = question.who() | _complaint(question) | {r.column.name: r.cell for r in used if r.cell}
+    refused = unreadable(used)
+    has_vitals = any(one.column.loinc for one in used)
+    if not refused and not has_vitals and any(column.loinc for column in question.inputs):
+        # A risk from age alone would pass for that of a patient who was examined.
+        refused = f"No vital sign in the last {fresh_min:g} min"
+    return Case([row], refused, used, used, stale)
+
+
+def _latest(readings: Sequence[Reading]) -> Reading | None:
+    if not readings:
+        return None
+    time = max(one.time for one in readings)
+    tied = [one for one in readings if one.time == time]
+    references = tuple(name for one in tied for name in one.references)
+    first = replace(tied[0], references=references)
+    values = {one.value for one in tied}
+    numbers = [value for value in values if not isinstance(value, str)]
+    if len(values) == 1:
+        return first
+    if first.column.kind == "text":
+        return replace(first, value="; ".join(sorted(map(str, values))))
+    if len(numbers) == len(values) and max(numbers) - min(numbers) <= _leeway(first.column):
+        return replace(first, value=round(fmean(numbers), 9))
+    problem = next((one.problem for one in tied if one.problem), "readings at one time disagree")
+    return replace(first, value="", problem=problem)
+
+
+def _leeway(column: Column) -> float:
+    return AGREEMENT * (column.typical[1] - column.typical[0]) if column.typical else 0
+
+
+def _on_oxygen(question: Question) -> Iterator[Reading]:
+    """Yes where either the flow or the concentration at that moment is above room air's."""
+    supplies = [one for one in question.readings if one.column.name in ROOM_AIR]
+    times = {
+        one.time
+        for one in supplies
+        if not isinstance(one.value, str) and one.value > ROOM_AIR[one.column.name]
+    }
+    for column in (column for column in question.inputs if column.name == "on_oxygen"):
+        for one in supplies:
+            value = "" if one.problem else "yes" if one.time in times else "no"
+            yield replace(one, column=column, value=value, comparator="")
+
+
+def _complaint(question: Question) -> dict[str, str]:
+    """The Encounter's reasons, for want of an Observation."""
+    encounter = question.chart.encounter
+    reasons = [r.words[0] for r in encounter.resource.reason_code if r.words] if encounter else []
+    return {"complaint": "; ".join(reasons[:10])} if reasons else {}

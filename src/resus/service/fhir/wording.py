@@ -1,0 +1,84 @@
+"""An assessment in words, the same on a card and in a RiskAssessment."""
+
+import re
+from typing import Literal
+
+from resus.service.fhir.assess import Assessment
+
+Urgency = Literal["info", "warning", "critical"]
+_BANDS = {"temp_c": ("temp_low_c", "temp_high_c"), "map_mmhg": ("map_low_mmhg", "map_high_mmhg")}
+
+
+def headline(assessment: Assessment) -> tuple[str, Urgency]:
+    answer = assessment.prediction
+    if answer["status"] == "not_scored":
+        return f"Not scored, assess the patient yourself. {answer['reason']}", "warning"
+    if answer["status"] == "usual_care":
+        return f"No advice, give usual care. {answer['reason']}", "info"
+    return _triage(assessment) if "risk" in answer else _bands(assessment)
+
+
+def details(assessment: Assessment) -> list[str]:
+    """Paragraphs of Markdown."""
+    case, served = assessment.case, assessment.served
+    lists = {
+        "Latest readings": [one.in_words(assessment.at) for one in case.shown],
+        "Left out": case.left_out,
+    }
+    reason, missing = assessment.prediction["reason"], assessment.missing
+    if case.window and assessment.prediction["status"] == "ok":
+        reason = f"In the last finished window: {reason}"
+    paragraphs = [
+        f"**{served.use}**",
+        _inert(reason or ""),
+        *map(_inert, case.notes),
+        *(
+            f"{title}:\n\n" + "\n".join(f"- {_inert(line)}" for line in lines)
+            for title, lines in lists.items()
+            if lines
+        ),
+        _inert(f"Missing: {', '.join(missing)}.") if missing else "",
+        f"resus {served.model.study}, {served.model.method} method, model {served.identity}.",
+    ]
+    return list(filter(None, paragraphs))
+
+
+def percent(risk: float) -> str:
+    """Never 0% or 100%, which would claim certainty."""
+    if not 0.001 <= risk <= 0.999:
+        return "under 0.1%" if risk < 0.5 else "over 99.9%"
+    return f"{risk:.1%}"
+
+
+def _triage(assessment: Assessment) -> tuple[str, Urgency]:
+    answer = assessment.prediction
+    vitals = {column.label for column in assessment.served.inputs if column.loinc}
+    lacking = vitals.intersection(assessment.missing)
+    risk = f"risk of critical care {percent(answer['risk'])}"
+    if answer["alert"]:
+        return f"ALERT, {risk}. {answer['reason'] or ''}".strip(), "critical"
+    if lacking:
+        return f"Incomplete, {risk} without {', '.join(sorted(lacking))}", "info"
+    return f"No alert, {risk}", "info"
+
+
+def _bands(assessment: Assessment) -> tuple[str, Urgency]:
+    answer = assessment.prediction
+    bands = {name: (answer[low], answer[high]) for name, (low, high) in _BANDS.items()}
+    outside = [
+        f"{one.column.label} is {'below' if one.value < low else 'above'} it."
+        for one in assessment.case.shown
+        if one.column.name in bands and not isinstance(one.value, str)
+        for low, high in [bands[one.column.name]]
+        if not low <= one.value <= high
+    ]
+    advice = "Brain injury band: {:.4g} to {:.4g} °C, MAP {:.4g} to {:.4g} mmHg.".format(
+        *bands["temp_c"], *bands["map_mmhg"]
+    )
+    words = " ".join([advice, *sorted(outside)]).replace("Mean arterial pressure", "MAP")
+    return words, "warning" if outside else "info"
+
+
+def _inert(text: str) -> str:
+    """A complaint may hold anything, and must not become a link, a picture or a tag."""
+    return re.sub(r"[\\`*_\[\]<>&~|@]|:(?=//)|(?<=www)\.", r"\\\g<0>", " ".join(text.split()))

@@ -1,0 +1,106 @@
+"""A model's plain routes: JSON in and out, overrides, and its pages."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query, Request
+from fastapi.responses import HTMLResponse, JSONResponse, Response
+from pydantic import BaseModel, ConfigDict, Field
+from pydantic_core import to_json
+
+from resus.service import schemas
+from resus.service.audit.log import AuditLog, Feedback
+from resus.service.faults import Fault, RequestError, json_object, parse, refusal
+from resus.service.guard import read_body
+from resus.service.pages import card_html, page_html
+from resus.service.patients import MAX_CHARACTERS, PatientReader
+from resus.service.served import Served
+from resus.tables import words
+
+REQUEST_ID = "X-Request-Id"
+
+
+class Override(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    request_id: str = Field(max_length=100, description=f"The answer's `{REQUEST_ID}` header")
+    patient_id: str | None = Field(None, description="Needed if the answer had several patients")
+    reason: str = Field(min_length=1, max_length=MAX_CHARACTERS)
+
+
+def add_predict(router: APIRouter, policies: dict[str, Served], log: AuditLog) -> None:
+    model = policies["full"].model
+    readers = {name: PatientReader(served) for name, served in policies.items()}
+
+    @router.post(
+        f"/v1/{model.study}/predict",
+        operation_id=f"{model.study}_predict",
+        summary="Advice for each patient, as `resus predict` writes it",
+        openapi_extra=schemas.operation(schemas.patients(model), schemas.predictions(model)),
+    )
+    async def predict(
+        request: Request,
+        policy: Annotated[str | None, Query(json_schema_extra={"enum": [*policies]})] = None,
+    ) -> Response:
+        document = json_object(await read_body(request))
+        chosen = _policy(document, request, policy, list(policies))
+        served = policies[chosen]
+        rows, ignored = readers[chosen].read(document.get("patients"))
+        predictions = await served.score(rows)
+        request_id = await log.answer(served, "json", rows, predictions)
+        answer = {
+            "predictions": predictions,
+            "use": served.use,
+            "model": served.about,
+            "ignored": ignored,
+        }
+        return Response(to_json(answer), 200, {REQUEST_ID: request_id}, "application/json")
+
+
+def add_override(router: APIRouter, served: Served, log: AuditLog) -> None:
+    study = served.model.study
+
+    @router.post(
+        f"/v1/{study}/override",
+        operation_id=f"{study}_override",
+        summary="Keep in the audit log that advice was not followed, and why",
+        openapi_extra=schemas.operation(schemas.of_shape(Override)),
+    )
+    async def override(request: Request) -> Response:
+        given = parse(Override, json_object(await read_body(request)))
+        if not log.is_on:
+            raise refusal("audit log", "It is off. Start the service with --audit FILE.", 409)
+        patients = log.patients_of(study, given.request_id)
+        if patients is None:
+            raise refusal("request_id", f"The log has no such answer for {study}.", 404)
+        if given.patient_id not in patients and (given.patient_id or len(patients) > 1):
+            raise refusal("patient_id", "Name one of the patients of that answer.")
+        kept = Feedback(
+            given.request_id, given.patient_id or None, "overridden", given.reason, None
+        )
+        await log.feedback(study, [kept])
+        return JSONResponse({"recorded": True, "use": served.use, "model": served.about})
+
+
+def add_pages(router: APIRouter, served: Served) -> None:
+    study = served.model.study
+    page, card = page_html(served.model), card_html(served.model)
+
+    @router.get(f"/v1/{study}/page", operation_id=f"{study}_page", response_class=HTMLResponse)
+    async def offline_page() -> str:
+        return page
+
+    @router.get(f"/v1/{study}/card", operation_id=f"{study}_card", response_class=HTMLResponse)
+    async def protocol_card() -> str:
+        return card
+
+
+def _policy(document: dict[str, Any], request: Request, asked: str | None, known: list[str]) -> str:
+    """From the query or the body. A stray key might be a misspelt policy, so none is allowed."""
+    stray = (document.keys() - {"patients", "policy"}) | (request.query_params.keys() - {"policy"})
+    if stray:
+        remedy = 'Send only "patients", as a list, and if need be "policy".'
+        raise RequestError(*(Fault(words.shown(key) or "body", remedy) for key in sorted(stray)))
+    given = [one for one in (asked, document.get("policy")) if one is not None] or ["full"]
+    if given[0] not in known or given[0] != given[-1]:
+        raise refusal("policy", f"Give one of: {', '.join(known)}.")
+    return given[0]

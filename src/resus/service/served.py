@@ -1,0 +1,98 @@
+"""One policy of a loaded model, scoring requests by the same reader and scorer as `predict`."""
+
+from collections.abc import Sequence
+from itertools import accumulate, chain, pairwise
+from typing import Any, TypeAlias
+
+import polars as pl
+
+from resus.errors import InputError
+from resus.model import store
+from resus.model.model import Model
+from resus.model.score import score
+from resus.service.batches import Batches
+from resus.service.faults import Fault, RequestError, refusal
+from resus.tables import config
+from resus.tables.load import load
+from resus.tables.settings import Settings
+
+# By column, the cell as it would stand in a file. An unknown has no entry.
+Row: TypeAlias = dict[str, str]
+Prediction: TypeAlias = dict[str, Any]
+
+
+class Served:
+    def __init__(self, model: Model, policy: str = "full") -> None:
+        self.model, self.policy = model, policy
+        self.inputs = model.inputs(policy)
+        self.identity, self.use = store.identity(model), model.use(policy)
+        self._columns = model.to_read(policy)
+        self._settings = config.for_new_data(Settings(**model.settings), None)
+        self._batches = Batches(self._score_together)
+        # The first call is slow, and a model that cannot score should stop the start.
+        self._score_together([[{}]])
+
+    @property
+    def about(self) -> dict[str, str]:
+        model = self.model
+        return {
+            "study": model.study,
+            "method": model.method,
+            "policy": self.policy,
+            "id": self.identity,
+            "use": self.use,
+        }
+
+    async def score(self, rows: Sequence[Row]) -> list[Prediction]:
+        predictions, unreadable = await self._batches.submit(rows) if rows else ([], [])
+        if unreadable:
+            raise RequestError(*unreadable)
+        return predictions
+
+    def not_scored(self, row: Row, reason: str) -> Prediction:
+        given = {"patient_id": row["patient_id"], "status": "not_scored", "reason": reason}
+        return given | {"use": self.use} | dict.fromkeys(self.model.policies[self.policy].advice)
+
+    def _score_together(
+        self, requests: Sequence[Sequence[Row]]
+    ) -> list[tuple[list[Prediction], list[Fault]]]:
+        names = [_patient_names(rows) for rows in requests]
+        rows = [row for request in requests for row in request]
+        given = set().union(*rows)
+        cells = {
+            column.name: [row.get(column.name) for row in rows]
+            for column in self.inputs
+            if column.required or column.name in given
+        }
+        # Two requests may both have a patient 1, whose histories must not meet.
+        cells["patient_id"] = [f"{i}:{name}" for i, own in enumerate(names) for name in own]
+        frame = pl.DataFrame(cells, schema=dict.fromkeys(cells, pl.String))
+        try:
+            table = load(frame, self._columns, self._settings, scoring=True, each_alone=True)
+            predictions = score(self.model, table, self.policy).to_dicts()
+        except InputError as error:
+            raise refusal("patients", str(error)) from None
+        for prediction, name in zip(predictions, chain(*names), strict=True):
+            prediction["patient_id"] = name
+        not_numbers = [
+            (row - 1, column)
+            for row, column, _, problem in table.faults.iter_rows()
+            if problem == "not a number"
+        ]
+        return [
+            (
+                predictions[start:end],
+                [_not_a_number(row - start, c) for row, c in not_numbers if start <= row < end],
+            )
+            for start, end in pairwise(accumulate(map(len, requests), initial=0))
+        ]
+
+
+def _patient_names(rows: Sequence[Row]) -> list[str]:
+    lead = "row " if any("patient_id" in row for row in rows) else ""
+    return [row.get("patient_id") or f"{lead}{number}" for number, row in enumerate(rows, 1)]
+
+
+def _not_a_number(position: int, column: str) -> Fault:
+    remedy = "Give a number, or text with a number and its unit, or null if it is unknown."
+    return Fault(f"patients[{position}].{column}", remedy)

@@ -1,0 +1,68 @@
+"""What the service's `--config` file may hold."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
+
+from resus.errors import InputError
+from resus.tables.settings import Section, parse
+
+LocalCode = Annotated[str, Field(pattern=r"^[^|\s]+\|\S.*$")]
+Origin = Annotated[str, Field(pattern=r"^https?://[^/\s*]+$")]
+
+
+class Client(Section):
+    issuer: str = Field(min_length=1, description="The `iss` of its tokens")
+    keys: Path = Field(description="A file with its public keys, as a JWK Set")
+
+
+class Tls(Section):
+    certificate: Path
+    key: Path
+
+
+class FhirSettings(Section):
+    fresh_min: float = Field(60, gt=0, description="Triage leaves out an older vital sign")
+    codes: dict[str, tuple[LocalCode, ...]] = Field(
+        {}, description="By column, your own `system|code` of an Observation"
+    )
+    answers: dict[str, dict[str, tuple[LocalCode, ...]]] = Field(
+        {}, description="By column and level, your own `system|code` of a coded value"
+    )
+    icu_locations: tuple[str, ...] = Field(
+        (), description="References such as `Location/icu`. Hours count from arrival at the first"
+    )
+    quiet_min: float = Field(
+        60, ge=0, description="For this long, an unchanged alert to the same user is only `info`"
+    )
+
+
+class ServiceSettings(Section):
+    base_url: str | None = Field(
+        None, pattern=r"^https?://\S+$", description="As clients call it. A JWT's `aud` starts so"
+    )
+    clients: tuple[Client, ...] = ()
+    origins: tuple[Origin, ...] = Field((), description="Web pages that may call the service")
+    tls: Tls | None = None
+    fhir: FhirSettings = Field(default_factory=FhirSettings)
+
+
+def read(path: Path) -> ServiceSettings:
+    """Files that it names are looked for beside it."""
+    try:
+        values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise InputError(f"Could not read {path}: {error.strerror}.") from None
+    except ValueError as error:
+        raise InputError(f"{path} is not valid TOML in UTF-8: {error}.") from None
+    settings = parse(ServiceSettings, values, str(path))
+    if settings.clients and not settings.base_url:
+        raise InputError(f"{path}: [[clients]] needs base_url, to check whom a token is meant for.")
+    folder, tls = path.parent, settings.tls
+    located = {
+        "clients": tuple(Client(issuer=c.issuer, keys=folder / c.keys) for c in settings.clients),
+        "tls": tls and Tls(certificate=folder / tls.certificate, key=folder / tls.key),
+    }
+    return settings.model_copy(update=located)
