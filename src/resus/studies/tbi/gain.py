@@ -58,7 +58,7 @@ def shift(
     policies: dict[str, Floats],
     seed: int,
 ) -> Shift:
-    """`policies` has (rows, 2) edges for "advised", then any others, NaN where there is no advice."""
+    """`policies` has (rows, 2) edges, "advised" first. They are NaN where there is no advice."""
     edges = {name: bands[usual.rows] for name, bands in policies.items()}
     advised = ~np.isnan(edges["advised"][:, 0])
     # Complex numbers sort as pairs, many times faster than rows do.

@@ -145,7 +145,7 @@ def fit_harm(
 
 
 def curve_covariance(found: Evidence) -> tuple[Floats, Floats]:
-    """For display: the untilted curve under wide priors centred on no effect, and its covariance."""
+    """For display: the untilted curve under wide priors about no effect, and its covariance."""
     score, information = (part[(slice(CURVE),) * part.ndim] for part in found.likelihood())
     sd = np.array([1, 1, 0.3, *[BUMP_SD] * len(BUMPS)])
     covariance = np.linalg.inv(information + np.diag(sd**-2))

@@ -57,6 +57,7 @@ def chart_of(table: Table, stays: Stays) -> Chart:
 def as_model(
     table: Table, policy: Policy, parts: Mapping[str, Node], facts: Mapping[str, Any]
 ) -> Model:
+    limits = Limits(**table.settings.limits)
     return Model(
         study="tbi",
         method=table.settings.method,
@@ -64,9 +65,9 @@ def as_model(
         settings=table.settings.model_dump(mode="json"),
         simulated=table.simulated,
         policies={"full": policy},
-        parts=parts,
+        parts={**parts, "map_floor": advised(limits)[1].floor()},
         facts={
-            "limits": Limits(**table.settings.limits).model_dump(),
+            "limits": limits.model_dump(),
             "severe": {"gcs": SEVERE_GCS, "hours": SEVERE_HOURS},
             **facts,
         },

@@ -1,0 +1,192 @@
+"""The paper method's `fit` and `validate`."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from math import ceil
+
+import numpy as np
+
+from resus import parallel, progress
+from resus.arrays import Bools, Floats
+from resus.clinical.tbi_limits import Limits
+from resus.errors import InputError
+from resus.evaluate import offpolicy
+from resus.evaluate.estimate import Estimate
+from resus.learn.network import Network
+from resus.learn.qlearning import Schedule, fit_dqn, fit_sarsa, fit_wd3qne
+from resus.model import graph
+from resus.model.compute import compute, compute_all
+from resus.model.model import Model, Refusal
+from resus.report.blocks import Findings
+from resus.studies.tbi.analysis import evaluate
+from resus.studies.tbi.cohort import OUTCOME, Stays, cohort, stays_of
+from resus.studies.tbi.history import readings
+from resus.studies.tbi.paper import judge, process
+from resus.studies.tbi.paper.findings import findings
+from resus.studies.tbi.paper.importance import out_of_bag_importance
+from resus.studies.tbi.paper.process import DISCOUNT, EXPERT_SOFA, Decisions
+from resus.studies.tbi.paper.results import Learning, Results
+from resus.studies.tbi.paper.state import fit_state
+from resus.studies.tbi.policy import as_policy
+from resus.studies.tbi.recommended import as_model, chart_of
+from resus.studies.tbi.settings import Training
+from resus.studies.tbi.vitals import Vital, advised
+from resus.tables.split import split
+from resus.tables.table import Table
+
+# As in the code of WD3QNE's authors: two layers of 128, then two heads of 256.
+PLAIN, DUELING = (128, 128), (128, 128, 512)
+TARGET_EVERY = 100
+# Each copy to the target carries the final reward back one window, so a short run copies sooner.
+LEAST_TARGET_COPIES = 80
+
+
+def fit(table: Table) -> tuple[Model, Findings]:
+    settings, included = table.settings, cohort(table)
+    stays, training = stays_of(table, included), Training(**settings.training)
+    vitals = advised(Limits(**settings.limits))
+    divided = split(stays.admissions, OUTCOME, settings.split, settings.seed)
+    train, test = (stays_of(table, replace(included, included=stays.among(chosen).frame))
+                   for chosen in (~divided.is_test, divided.is_test))  # fmt: skip
+    with progress.stage("Filling gaps"):
+        state = fit_state(train, readings(table.predictors), settings.seed)
+    edges = process.sextiles(train, vitals)
+    imputed = np.column_stack([state.unscaled(state.training, vital.column) for vital in vitals])
+    learned_on = process.decisions(train, state.training, imputed, vitals, edges)
+
+    sofa = process.latest("sofa")
+    defers = ~(sofa >= EXPERT_SOFA) if "sofa" in table.present else 0 * graph.number("hour")
+    expert = compute(defers, train.frame)[learned_on.rows, 0] > 0
+    networks = _train(learned_on, expert, training, settings.seed)
+    steps = sum(network.gradient_steps for network in networks.values())
+    curve = judge.survival_curve(learned_on, networks.pop("SARSA")(learned_on.episodes.state))
+
+    q = graph.dense(state.node, networks["WD3QNE"].layers)
+    action, bands = process.within_limits(q, vitals, edges)
+    columns = [reading.column for reading in state.inputs]
+    middle, half = (state.high + state.low) / 2, (state.high - state.low) / 2
+    filled = (state.node * half + middle).take(*(columns.index(v.column) for v in vitals))
+    parts = {"state": state.node, "q": q, "action": action, "defers": defers, "filled": filled}
+    parts |= {vital.column: band for vital, band in zip(vitals, bands, strict=True)}
+    facts = {
+        "edges": edges.tolist(),
+        "inputs": [reading.label for reading in state.inputs],
+        "curve": [curve.returns.tolist(), curve.survival.tolist()],
+        "training": training.model_dump(),
+    }
+    refusals = (
+        Refusal("usual_care", "SOFA is unknown", graph.is_unknown(sofa)),
+        Refusal("usual_care", f"SOFA is under {EXPERT_SOFA}: the clinician decides", defers),
+    ) * ("sofa" in table.present)
+    model = as_model(table, as_policy(vitals, bands, "not_estimable", *refusals), parts, facts)
+
+    with progress.stage("Evaluating the policy"):
+        tested = _decisions(model, test, vitals)
+        logs = judge.logs_of(tested, judge.behaviour(learned_on, tested, settings.seed))
+        results = _results(model, table, tested, logs)
+        learning = {name: _learning(net, logs, results) for name, net in networks.items()}
+    policy = replace(model.policies["full"], verdict=results.verdict)
+    model = replace(model, policies={"full": policy})
+    arms = {"Training": train, "Test": test}
+    return model, findings(
+        table, included, model, results, arms, divided.description, learning, steps
+    )
+
+
+def validate(model: Model, table: Table) -> Findings:
+    included, seed = cohort(table), table.settings.seed
+    stays = stays_of(table, included)
+    with progress.stage("Evaluating the policy"):
+        tested = _decisions(model, stays, advised(Limits(**model.facts["limits"])))
+        if len(tested.died) < 2:
+            raise InputError(f"{table.name} has one patient with a decision. Give a cohort.")
+        # Usual care here may differ from where the model was fitted, so it is modelled afresh.
+        usual = np.empty((len(tested.rows), process.ACTIONS))
+        for half in judge.halves(tested, seed):
+            usual[half] = judge.behaviour(tested.among(~half), tested.among(half), seed)
+        results = _results(model, table, tested, judge.logs_of(tested, usual))
+    return findings(table, included, model, results, {"New patients": stays}, "new patients", {}, 0)
+
+
+def _schedule(training: Training, decisions: int) -> Schedule:
+    epoch = ceil(decisions / training.batch)
+    steps = training.epochs * epoch
+    return Schedule(
+        steps=steps,
+        batch=training.batch,
+        learning_rate=training.learning_rate,
+        check_every=epoch,
+        target_every=max(1, min(TARGET_EVERY, steps // LEAST_TARGET_COPIES)),
+        discount=DISCOUNT,
+        hidden=PLAIN,
+    )
+
+
+def _train(decided: Decisions, expert: Bools, training: Training, seed: int) -> dict[str, Network]:
+    plain = replace(_schedule(training, len(decided.rows)), keep_checkpoints=True)
+    dueling, episodes = replace(plain, hidden=DUELING), decided.episodes
+    # Ten times the step and then none, since its values are read as numbers and not as a ranking.
+    precise = replace(plain, learning_rate=10 * plain.learning_rate, anneal=True)
+    learners: dict[str, Callable[[], Network]] = {
+        "WD3QNE": partial(
+            fit_wd3qne, episodes, dueling, seed, expert=expert, weight=training.weight
+        ),
+        "Dueling double DQN": partial(fit_dqn, episodes, dueling, seed, double=True, dueling=True),
+        "Double DQN": partial(fit_dqn, episodes, plain, seed, double=True),
+        "DQN": partial(fit_dqn, episodes, plain, seed),
+        "SARSA": partial(fit_sarsa, episodes, replace(precise, keep_checkpoints=False), seed),
+    }
+    networks = parallel.each(lambda learn: learn(), list(learners.values()), "Training networks")
+    return dict(zip(learners, networks, strict=True))
+
+
+def _decisions(model: Model, stays: Stays, vitals: Sequence[Vital]) -> Decisions:
+    states, filled = compute_all([model.parts["state"], model.parts["filled"]], stays.frame)
+    return process.decisions(stays, states, filled, vitals, np.array(model.facts["edges"]))
+
+
+def _results(model: Model, table: Table, decided: Decisions, logs: offpolicy.Logs) -> Results:
+    seed, training = table.settings.seed, Training(**model.facts["training"])
+    vitals = advised(Limits(**model.facts["limits"]))
+    wanted = [model.parts[name] for name in ("q", "action", "defers")]
+    q, action, deferring = (v[decided.rows] for v in compute_all(wanted, decided.stays.frame))
+    defers, choice = deferring[:, 0] > 0, q.argmax(axis=1)
+    saved = np.where(defers, np.nan, action[:, 0])
+    judgement = judge.judge(decided, logs.behaviour, saved, _schedule(training, len(q)), seed)
+
+    def importance(part: Floats) -> Floats:
+        return out_of_bag_importance(decided.episodes.state, part, training.trees, seed)
+
+    falls = np.transpose([importance(part) for part in process.parts_of(choice).T])
+    bands = [
+        {"advised": graph.where(model.parts["defers"], np.nan, model.parts[vital.column])}
+        for vital in vitals
+    ]
+    return Results(
+        decided=decided,
+        edges=np.array(model.facts["edges"]),
+        judgement=judgement,
+        choice=choice,
+        defers=defers,
+        limited=float(((action[:, 0] != choice) & ~defers).sum() / max(1, (~defers).sum())),
+        clinician_return=offpolicy.observed(logs),
+        policy_return=judge.paper_return(logs, q, defers),
+        own_value=_own_value(logs, q, defers),
+        curve=judge.Curve(*map(np.array, model.facts["curve"])),
+        importance=dict(zip(model.facts["inputs"], falls.tolist(), strict=True)),
+        per_window_gain=evaluate(chart_of(table, decided.stays), vitals, bands).gain(),
+    )
+
+
+def _learning(network: Network, logs: offpolicy.Logs, results: Results) -> Learning:
+    returns, values = [], []
+    for checkpoint in network.checkpoints:
+        q = checkpoint(results.decided.episodes.state)
+        returns.append(judge.paper_return(logs, q, results.defers))
+        values.append(_own_value(logs, q, results.defers).value)
+    return Learning(returns, values)
+
+
+def _own_value(logs: offpolicy.Logs, q: Floats, defers: Bools) -> Estimate:
+    return offpolicy.direct(logs, judge.acting(q.argmax(axis=1), defers, logs.behaviour), q)

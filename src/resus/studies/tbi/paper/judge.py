@@ -1,0 +1,124 @@
+"""The value of a paper-method policy: honestly, as survival, and as the paper has it."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import expit
+
+from resus.arrays import Bools, Floats, Ints
+from resus.evaluate import offpolicy
+from resus.evaluate.estimate import Estimate, Interval
+from resus.evaluate.offpolicy import Logs, Overlap
+from resus.learn.logistic import fit_logistic
+from resus.learn.qlearning import Schedule, fit_fqe
+from resus.studies.tbi.paper.process import ACTIONS, BANDS, DISCOUNT, Decisions, parts_of
+
+BEHAVIOUR_ROWS = 40_000
+# Mixed into usual care's chances, so that no action that was taken has none.
+SMOOTHING = 0.001
+# A point of the survival curve needs this many patients.
+CURVE_PATIENTS = 10
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """Of the saved policy, in undiscounted survival."""
+
+    overlap: Overlap
+    gain: Estimate | None
+    gradient_steps: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """Survival among decisions whose expected return under SARSA rounds to each whole number."""
+
+    returns: Floats
+    survival: Floats
+
+    def at(self, value: Estimate) -> Interval | None:
+        """None off the curve, where there is nothing to read."""
+        if not len(self.returns) or not self.returns[0] <= value.value <= self.returns[-1]:
+            return None
+        read = np.interp([value.value, value.low, value.high], self.returns, self.survival)
+        return Interval(read[0], read.min(), read.max())
+
+
+def survival_curve(decided: Decisions, sarsa_q: Floats) -> Curve:
+    episodes = decided.episodes
+    value = np.round(sarsa_q[np.arange(len(sarsa_q)), episodes.action])
+    returns, place = np.unique(value, return_inverse=True)
+    survival = np.bincount(place, ~decided.stays.died[episodes.patient]) / np.bincount(place)
+    patients = np.bincount(np.unique(episodes.patient * len(returns) + place) % len(returns))
+    return Curve(returns[patients >= CURVE_PATIENTS], survival[patients >= CURVE_PATIENTS])
+
+
+def behaviour(fitted_on: Decisions, used_for: Decisions, seed: int) -> Floats:
+    """Usual care's chance of each action. For each vital sign, a logistic model a band: of
+    stopping there, given that the value got that far (a continuation-ratio model)."""
+    some = np.random.default_rng(seed).permutation(len(fitted_on.rows))[:BEHAVIOUR_ROWS]
+    design, new = _design(fitted_on)[some], _design(used_for)
+    by_vital = []
+    for band in parts_of(fitted_on.episodes.action[some]).T:
+        chances, left = [], np.ones(len(new))
+        for level in range(BANDS - 1):
+            reached = band >= level
+            stops = expit(new @ fit_logistic(design[reached], band[reached] == level, 1.0))
+            chances.append(left * stops)
+            left = left * (1 - stops)
+        by_vital.append(np.column_stack([*chances, left]))
+    joint = (by_vital[0][:, :, None] * by_vital[1][:, None, :]).reshape(-1, ACTIONS)
+    return np.asarray((1 - SMOOTHING) * joint + SMOOTHING / ACTIONS)
+
+
+def logs_of(decided: Decisions, usual: Floats) -> Logs:
+    episodes = decided.episodes
+    return Logs(episodes.patient, episodes.action, episodes.reward, usual, DISCOUNT, decided.sites)
+
+
+def acting(action: Ints, defers: Bools, usual: Floats) -> Floats:
+    """The chance of each action, where the clinician decides on the rows in `defers`."""
+    return np.where(defers[:, None], usual, offpolicy.always(action, ACTIONS))
+
+
+def paper_return(logs: Logs, q: Floats, defers: Bools) -> Estimate:
+    """Doubly robust, of a network's best action, with its own Q-values as the model."""
+    return offpolicy.doubly_robust(logs, acting(q.argmax(axis=1), defers, logs.behaviour), q)
+
+
+def judge(
+    decided: Decisions, usual: Floats, action: Floats, pace: Schedule, seed: int
+) -> Judgement:
+    """`action` is NaN where the policy gives no advice."""
+    episodes, logs, defers = decided.episodes, logs_of(decided, usual), np.isnan(action)
+    policy = acting(np.nan_to_num(action).astype(np.intp), defers, usual)
+    # Patients who are never advised all weigh 1, and would hide the collapse of the others' weights.
+    rows = np.isin(episodes.patient, episodes.patient[~defers])
+    if not rows.any():
+        return Judgement(Overlap(0, 0, 0, 0, 0, 0), None)
+    advised = decided.among(rows)
+    overlap = offpolicy.overlap(logs_of(advised, usual[rows]), policy[rows], advised.died)
+    if overlap.shortfall():
+        return Judgement(overlap, None)
+    survived = 1.0 * (episodes.is_last & ~decided.stays.died[episodes.patient])
+    logs, episodes = replace(logs, reward=survived, discount=1), replace(episodes, reward=survived)
+    schedule = replace(pace, discount=1, hidden=(64, 64), learning_rate=1e-3)
+    schedule = replace(schedule, anneal=True, even_steps=True)
+    q = np.empty_like(policy)
+    for half in halves(decided, seed):
+        network = fit_fqe(episodes.among(~half), policy[~half], schedule, seed)
+        q[half] = np.clip(network(episodes.state[half]), 0, 1)
+    gain = offpolicy.doubly_robust(logs, policy, q) - offpolicy.observed(logs)
+    return Judgement(overlap, gain, 2 * schedule.steps)
+
+
+def halves(decided: Decisions, seed: int) -> tuple[Bools, Bools]:
+    """The decisions of two random halves of the patients."""
+    place = np.cumsum(decided.episodes.is_first) - 1
+    first = np.random.default_rng(seed).permutation(place[-1] + 1)[place] % 2 == 0
+    return first, ~first
+
+
+def _design(decided: Decisions) -> Floats:
+    bands = np.eye(BANDS)[decided.current].reshape(len(decided.rows), -1)
+    return np.hstack([decided.episodes.state, bands])

@@ -1,0 +1,112 @@
+"""The estimator's parts, and the whole against the simulator's truth."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+import pytest
+from scipy.special import expit, logit
+
+from resus.clinical.tbi_limits import Limits
+from resus.columns.tbi import COLUMNS, WINDOWS
+from resus.model.model import Model
+from resus.studies.tbi import gain
+from resus.studies.tbi.analysis import analyse, read_chart
+from resus.studies.tbi.cohort import Stays
+from resus.studies.tbi.policy import as_policy
+from resus.studies.tbi.practice import Projection
+from resus.studies.tbi.reporting.doubts import sensitivity
+from resus.studies.tbi.scenarios import WORLDS
+from resus.studies.tbi.simulator import run
+from resus.studies.tbi.truth import as_read, truth
+from resus.studies.tbi.vitals import advised
+from resus.studies.tbi.whole_stay import Wander, carry_over, fit_wander, flattening
+
+VITALS = advised(Limits())
+
+
+def test_the_doubling_weight_doubles_the_odds():
+    chance = 0.25
+    inside, outside = 1 + gain.doubling_weight(np.array([True, False]), np.array([chance] * 2))
+    assert (chance * inside, (1 - chance) * outside) == pytest.approx((0.4, 0.6))
+
+
+def test_projection_is_least_squares_with_a_level_for_each_group():
+    rng = np.random.default_rng(0)
+    design, group, target = rng.normal(size=(300, 3)), rng.integers(4, size=300), rng.random(300)
+    full = np.hstack([design, np.eye(4)[group]])
+    expected = target - full @ np.linalg.lstsq(full, target)[0]
+    found = Projection.on(design.astype(np.float32), group).residual(target)
+    assert found == pytest.approx(expected, abs=1e-4)
+
+
+def test_wander_is_recovered_through_gaps():
+    rng = np.random.default_rng(0)
+    paths = rng.multivariate_normal(np.zeros(WINDOWS), Wander(1, 3, 0.7).covariance, 3000)
+    found = fit_wander(np.where(rng.random(paths.shape) < 0.5, np.nan, paths))
+    assert tuple(vars(found).values()) == pytest.approx((1, 3, 0.7), rel=0.12)
+
+
+@pytest.mark.parametrize("every", [1, 2])
+def test_with_independent_windows_only_the_unmeasured_ones_need_adding(every):
+    centre = np.full((1000, WINDOWS), 0.5)
+    measured = np.broadcast_to(np.arange(WINDOWS) % every == 0, centre.shape)
+    factor = carry_over(Wander(0, 1, 0), centre, 0 * centre - 1, 0 * centre + 1, measured, 0)
+    assert factor == pytest.approx(every, rel=0.04)
+
+
+def test_flattening_follows_the_logistic_curve():
+    exact = 0.2 - expit(logit(0.2) - 0.5)
+    assert 0.08 * flattening(0.5 * 0.2 * 0.8, np.array([logit(0.2)])) == pytest.approx(exact)
+
+
+def without_luck(world, patients):
+    """The analysis, with each patient's true risk as the outcome: the same bias, and less noise."""
+    course = run(world, patients, seed=0)
+    stays = Stays(as_read(course.frame))
+    vars(stays)["died"] = course.risk
+    predictors = [c for c in COLUMNS if c.role == "predictor" and c.name in course.frame]
+    analysis = analyse(read_chart(stays, predictors, 0), VITALS)
+    policy = as_policy(VITALS, [part.bands["advised"] for part in analysis.learned], "not_shown")
+    model = Model("tbi", "recommended", COLUMNS, {}, True, {"full": policy}, time_column="hour")
+    evaluation = analysis.evaluation
+    return gain.gain(stays, evaluation.chart.past, evaluation.shifts), model
+
+
+@pytest.mark.parametrize("scenario", ["benefit", "wrong_form", "null", "sites_null"])
+def test_the_gain_is_the_true_one(scenario):
+    estimate, model = without_luck(WORLDS[scenario], 4000)
+    true = truth(model, WORLDS[scenario], 1500)
+    assert estimate.standard_error < 0.005
+    assert estimate.value == pytest.approx(true.doubled, abs=3 * estimate.standard_error)
+    if WORLDS[scenario].harm:
+        assert true.doubled > 0.02 and true.harm_removed > 0.8
+
+
+def test_the_lowest_point_does_not_overshoot_a_lingering_value():
+    """One window's whole effect is best well below 36.7, but that is where to stay."""
+    harm = {"temp_c": lambda temp_c, age, gcs: (temp_c - 36.7) ** 2}
+    _, model = without_luck(replace(WORLDS["null"], harm=harm, persistence=0.85), 2500)
+    world = replace(WORLDS["null"], harm=harm)
+    assert truth(model, world, 500).harm_removed > 0.95
+
+
+def test_a_hidden_factor_of_known_strength_biases_the_gain_as_the_report_says(learn):
+    """Two windows, so the chart cannot learn of the factor. It triples the odds of each band."""
+    rng, patients = np.random.default_rng(0), 40_000
+    hidden = rng.random(patients) < 0.5
+
+    def reading(inside, outside):
+        is_inside = rng.random(patients) < expit(np.log(3) * (hidden - 0.5))
+        return np.column_stack([np.full(patients, inside), np.where(is_inside, inside, outside)])
+
+    frame = {
+        "patient_id": np.repeat(np.arange(patients), 2),
+        "hour": np.tile([0, 2], patients),
+        "age": np.repeat(rng.integers(20, 90, patients), 2),
+        "temp_c": reading(36.8, 39.0).ravel(),
+        "map_mmhg": reading(90.0, 55.0).ravel(),
+        "died_28d": np.repeat(rng.random(patients) < expit(-1 - np.log(3) * hidden), 2) * 1,
+    }
+    evaluation = learn(pl.DataFrame(frame))[1].evaluation
+    assert sensitivity(evaluation, evaluation.gain()).ratio_for_gain == pytest.approx(3, rel=0.15)

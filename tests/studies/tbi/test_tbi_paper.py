@@ -1,0 +1,117 @@
+import numpy as np
+import polars as pl
+import pytest
+
+import resus
+from resus.clinical.tbi_limits import Limits
+from resus.evaluate.estimate import Estimate
+from resus.learn.qlearning import Schedule
+from resus.model import graph, store
+from resus.model.compute import compute
+from resus.studies.tbi.cohort import Stays, cohort
+from resus.studies.tbi.paper import judge, process
+from resus.studies.tbi.paper.importance import out_of_bag_importance
+from resus.studies.tbi.paper.state import from_neighbours
+from resus.studies.tbi.vitals import advised
+
+VITALS = advised(Limits())
+EDGES = np.array([[36.5, 36.8, 37.0, 37.3, 37.7], [68, 76, 81, 87, 95]])
+
+
+def decide(table):
+    stays = Stays(cohort(table).included)
+    filled = np.tile([37.1, 70], (stays.frame.height, 1))
+    return process.decisions(stays, stays.window[:, None] * 1.0, filled, VITALS, EDGES)
+
+
+def test_actions_and_rewards_worked_by_hand(as_table):
+    frame = {
+        "patient_id": ["a", "a", "a", "a", "b", "b", "c"],
+        "hour": [0, 2, 4, 8, 0, 2, 0],
+        "age": [50] * 7,
+        "temp_c": [36.0, 38.0, None, 36.0, None, None, 37.0],
+        "map_mmhg": [80, 60, 100, 80, 80, 90, 80],
+        "sofa": [4, 6, None, 9, 3, 3, 3],
+        "died_28d": [1, 1, 1, 1, 0, 0, 0],
+    }
+    episodes = decide(as_table(frame)).episodes
+    # Measured; carried forward; a skipped window; imputed.
+    assert process.parts_of(episodes.action).tolist() == [[5, 0], [5, 5], [5, 5], [3, 4]]
+    assert episodes.reward == pytest.approx([-0.6, 0, -50, 50])
+
+
+def test_the_best_action_is_taken_from_those_within_the_limits():
+    prefers_hot_and_low = process.parts_of(np.arange(36)) @ [10, -1]
+    _, bands = process.within_limits(graph.constant(prefers_hot_and_low), VITALS, EDGES)
+    frame = pl.DataFrame({"patient_id": [1, 2], "hour": [0, 0], "gcs": [15, 8]})
+    assert compute(graph.join(bands), frame).tolist() == [[37, 37.3, 76, 81], [37, 37.3, 81, 87]]
+
+
+def test_a_gap_is_the_mean_of_five_neighbours_who_are_other_patients():
+    values = np.array([[0, np.nan], [0, 99], *([x, x] for x in range(1, 9))])
+    completed = from_neighbours(values, np.array([0, 0, *range(1, 9)]), 0)
+    assert completed[0].tolist() == [0, 3]
+
+
+def test_importance_finds_the_input_that_decides():
+    states = np.random.default_rng(0).normal(size=(600, 3))
+    fall = out_of_bag_importance(states, 3 * (states[:, 1] > 0), 10, 0)
+    assert fall[1] > 0.3 and abs(fall[[0, 2]]).max() < 0.05
+
+
+def test_the_curve_is_read_only_where_it_exists():
+    curve = judge.Curve(np.array([0.0, 10.0]), np.array([0.5, 0.9]))
+    assert curve.at(Estimate(np.array([4.0, 6.0]))).value == pytest.approx(0.7)
+    assert curve.at(Estimate(np.array([40.0, 41.0]))) is None
+
+
+def test_with_one_decision_and_overlap_the_gain_is_estimable_and_right(as_table):
+    rng, patients = np.random.default_rng(0), 3000
+    cool = rng.random(patients) < 0.5
+    frame = {
+        "patient_id": np.repeat(np.arange(patients), 2),
+        "hour": np.tile([0, 2], patients),
+        "age": np.full(2 * patients, 50),
+        "temp_c": np.repeat(np.where(cool, 36.0, 38.0), 2),
+        "map_mmhg": np.full(2 * patients, 60),
+        "died_28d": np.repeat(rng.random(patients) < np.where(cool, 0.1, 0.4), 2),
+    }
+    frame["temp_c"][::2] = 37
+    decided = decide(as_table(frame))
+    usual = judge.behaviour(decided, decided, 0)
+    assert usual[:, 0] == pytest.approx(0.5, abs=0.03)
+    gain = judge.judge(decided, usual, np.zeros(patients), Schedule(steps=100), 0).gain
+    assert gain.value == pytest.approx(0.15, abs=0.03)
+    # Those who are never advised do not make up the effective sample.
+    few = np.where(np.arange(patients) < 50, 0, np.nan)
+    assert judge.judge(decided, usual, few, Schedule(steps=100), 0).gain is None
+
+
+def test_the_fit_has_the_papers_exhibits_and_claims_nothing(runs):
+    summary = runs("tbi", "paper").summary
+    assert (summary["verdict"], summary["gain"]) == ("not_estimable", None)
+    assert summary["effective_sample_size"] < 100 and summary["test_patients"] == 120
+    assert len(summary["paper"]["return_by_epoch"]) == 4 and summary["gradient_steps"] > 1000
+    assert {"paper_returns", "actions_temp_c", "importance", "baseline"} <= set(summary["tables"])
+
+
+def test_the_state_has_no_sofa_and_no_future(runs, as_table):
+    run = runs("tbi", "paper")
+    state, frame = store.load(run.path).parts["state"], as_table(pl.read_csv(run.data)).frame
+    late = pl.col("hour") >= 10
+    changed = frame.with_columns(
+        pl.when(late).then(pl.col(name) + 1).otherwise(name).alias(name)
+        for name in ("temp_c", "map_mmhg", "lactate")
+    ).with_columns(pl.col("sofa") + 3)
+    before, after = compute(state, frame), compute(state, changed)
+    early = frame["hour"].to_numpy() < 10
+    assert np.array_equal(before[early], after[early]) and not np.array_equal(before, after)
+    assert np.abs(before).max() <= 1
+
+
+def test_the_clinician_decides_under_sofa_5(runs):
+    run = runs("tbi", "paper")
+    advice = resus.predict(run.path, run.data)
+    assert (advice["status"] == "usual_care").equals(pl.read_csv(run.data)["sofa"] < 5)
+    given = advice.filter(pl.col("status") == "ok")
+    assert given["temp_high_c"].max() <= 37.5 and given["map_low_mmhg"].min() >= 70

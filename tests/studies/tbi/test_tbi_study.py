@@ -1,0 +1,48 @@
+import polars as pl
+import pytest
+
+import resus
+from resus.model import store
+from resus.studies.tbi.scenarios import WORLDS, simulate
+from resus.studies.tbi.study import beside_truth
+
+
+@pytest.mark.parametrize("scenario", WORLDS)
+def test_each_scenario_gives_a_clean_registry(scenario, as_table):
+    frame = simulate(300, scenario, 0)
+    assert frame.equals(simulate(300, scenario, 0))
+    assert as_table(frame).faults.is_empty()
+    assert 0.1 < frame.filter(pl.col("hour") == 0)["died_28d"].mean() < 0.35
+
+
+def test_the_report_has_its_comparisons(runs):
+    run = runs("tbi")
+    summary = run.summary
+    assert summary["patients"] == 600
+    assert summary["verdict"] == ("association" if summary["gain"]["low"] > 0 else "not_shown")
+    assert set(summary["comparators"]) == {"constant", "guideline", "random"}
+    assert summary["marker"]["column"] == "heart_rate"
+    assert summary["marker"]["unadjusted"]["low"] > 0
+    assert summary["whole_stay_effective_patients"] < 100
+    assert set(resus.predict(run.path, run.data)["use"]) == {"not for patient care"}
+    assert beside_truth(store.load(run.path), summary, "benefit")[0][2].data > 0.01
+
+
+def test_a_small_validation_is_not_estimable(runs, tmp_path):
+    summary = resus.validate(runs("tbi").path, simulate(12, "null", 5), tmp_path / "out").summary
+    assert (summary["patients"], summary["verdict"], summary["gain"]) == (12, "not_estimable", None)
+
+
+@pytest.mark.parametrize(("method", "stays"), [("recommended", 1000), ("paper", 400)])
+def test_real_stays_fit_on_set_a_and_validate_on_set_b(open_data, tmp_path, method, stays):
+    a, b = (
+        resus.import_("physionet2012", open_data / "physionet-2012", "tbi", subset=name)
+        .head(24 * stays)
+        for name in "ab"
+    )  # fmt: skip
+    (tmp_path / "study.toml").write_text("[training]\nepochs = 1\nbatch = 128\ntrees = 3")
+    run = resus.fit("tbi", a, tmp_path / "run", method=method, config=tmp_path / "study.toml")
+    summary = resus.validate(run.path, b, tmp_path / "new").summary
+    assert summary["model_id"] == run.summary["model_id"]
+    assert stays - 10 < summary["patients"] <= stays
+    assert (summary["gain"] is None) == (method == "paper")
