@@ -13,7 +13,7 @@ _BLS = {
     "no shock given": ~pl.col("shock_given"),
     "no ROSC before transport": pl.col("rosc_min").is_null(),
 }
-# Morrison et al., Resuscitation 2007.
+# As stated in doi:10.1038/s41746-024-01278-3.
 _ALS = _BLS | {
     "not witnessed by a bystander": pl.col("witness") != "bystander",
     "no bystander CPR": pl.col("bystander_cpr") == "none",

@@ -8,6 +8,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import optax
+from threadpoolctl import threadpool_limits
 
 from resus.arrays import Bools, Floats, Ints
 from resus.learn.loop import Batch, Pace, Weights, train
@@ -60,6 +61,7 @@ class _Rows(NamedTuple):
     bits: Any
 
 
+@threadpool_limits.wrap(limits=1)  # type: ignore[untyped-decorator]
 def fit_classifier(
     numbers: Floats,
     category: Ints,
@@ -82,7 +84,8 @@ def fit_classifier(
         rows = training[rng.integers(len(training), size=shape)]
         words = rng.bit_generator.random_raw(-(-rows.size * HIDDEN[0] // 8))
         bits = words.view(np.uint8)[: rows.size * HIDDEN[0]].reshape(*shape, -1)
-        return _Rows(numbers.take(rows, axis=0), *_whole(category[rows], outcome[rows]), bits)
+        level, label = category[rows].astype(np.int32), outcome[rows].astype(np.int32)
+        return _Rows(numbers.take(rows, axis=0), level, label, bits)
 
     start = _start(numbers.shape[1], levels, outcome[training], rng)
     check_every = int(np.clip(round(len(training) / BATCH / 50) * 50, *CHECK_STEPS))
@@ -147,7 +150,3 @@ def _folded(weights: Weights, sample: _Rows, steps: int) -> Classifier:
     matrix, bias = weights["output"]
     layers.append((np.diff(matrix), np.diff(bias)))
     return Classifier(weights["embedding"] * gains[0], layers, steps)
-
-
-def _whole(*arrays: Ints | Bools) -> list[Ints]:
-    return [array.astype(np.int32) for array in arrays]

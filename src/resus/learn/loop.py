@@ -18,8 +18,13 @@ Batch = Any
 
 # Enough steps to hide Python's overhead, and few enough that their batches stay in cache.
 ROUND_STEPS = 50
-# These matrices are too small to share among cores. Separate fits do that instead.
-ONE_CORE = {"xla_cpu_multi_thread_eigen": False, "xla_cpu_prefer_vector_width": 512}
+CPU_OPTIONS = {
+    # These matrices are too small to share among cores. Separate fits do that instead.
+    "xla_cpu_multi_thread_eigen": False,
+    "xla_cpu_prefer_vector_width": 512,
+    # XLA's library would also take the sums, and add them in an order that depends on the cores.
+    "xla_cpu_experimental_ynn_fusion_type": "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT",
+}
 
 _ADAM = optax.scale_by_adam()
 _start = jax.jit(_ADAM.init)
@@ -83,7 +88,7 @@ def train(
             target = weights
 
 
-@partial(jax.jit, static_argnums=0, compiler_options=ONE_CORE)
+@partial(jax.jit, static_argnums=0, compiler_options=CPU_OPTIONS)
 def _round(
     objective: Objective,
     weights: Weights,

@@ -36,7 +36,7 @@ def forward(layers: Layers, values: Floats) -> Floats:
         values = values @ weights
         values += bias
         np.maximum(values, 0, out=values)
-    return values @ layers[-1][0] + layers[-1][1]
+    return np.asarray(values @ layers[-1][0] + layers[-1][1])
 
 
 def chunks(rows: int) -> list[slice]:
@@ -47,7 +47,7 @@ def random_layers(sizes: Sequence[int], rng: np.random.Generator) -> Layers:
     """Uniform within 1 / sqrt(inputs), as PyTorch starts a linear layer."""
 
     def uniform(inputs: int, *shape: int) -> Floats:
-        return (rng.uniform(-1, 1, shape) / np.sqrt(inputs)).astype(np.float32)
+        return np.array(rng.uniform(-1, 1, shape) / np.sqrt(inputs), np.float32)
 
     return [(uniform(m, m, n), uniform(m, n)) for m, n in pairwise(sizes)]
 

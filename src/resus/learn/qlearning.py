@@ -15,7 +15,7 @@ from resus.arrays import Bools, Floats, Ints
 from resus.errors import InputError
 from resus.learn.bellman import Bellman, Steps
 from resus.learn.episodes import Episodes
-from resus.learn.loop import ONE_CORE, Pace, Weights, train
+from resus.learn.loop import CPU_OPTIONS, Pace, Weights, train
 from resus.learn.network import Network, greedy, random_layers
 
 __all__ = ["Schedule", "fit_cql", "fit_dqn", "fit_fqe", "fit_sarsa", "fit_wd3qne", "greedy"]
@@ -185,6 +185,6 @@ def _sample(episodes: Episodes, discount: float) -> Steps:
     return transitions(episodes, None, discount)(rows)
 
 
-@partial(jax.jit, static_argnums=0, compiler_options=ONE_CORE)
+@partial(jax.jit, static_argnums=0, compiler_options=CPU_OPTIONS)
 def _loss(objective: Bellman, weights: Weights, target: Weights, steps: Steps) -> jax.Array:
     return objective.loss(weights, objective.prepare(target, steps))

@@ -1,1 +1,1 @@
-"""The method of Choi et al. (npj Digital Medicine 2024), with its tables and figures."""
+"""The method of doi:10.1038/s41746-024-01278-3, with its tables and figures."""

@@ -65,7 +65,7 @@ def advice_section(
 
 
 def _by_input(trained: Trained) -> Groups:
-    groups = {}
+    groups: dict[str, pl.Expr] = {}
     for column in COLUMNS:
         if column.name in trained.encoder.columns:
             groups |= _levels(column)

@@ -32,8 +32,10 @@ def fit(table: Table, cohort: Cohort, limits: Limits, training: PaperTraining) -
     frames = _frames(cohort.included, tested.is_test, seed)
     trained = train(frames, inputs.MAIN, limits.allowed, training, seed)
 
-    others = {"Core Utstein inputs": inputs.CORE_UTSTEIN} if training.ablations else {}
     described = methods(trained, limits, training)
+    others: dict[str, tuple[str, ...]] = {}
+    if training.ablations:
+        others["Core Utstein inputs"] = inputs.CORE_UTSTEIN
     if training.ablations and "ed_level" in table.present:
         others["With the ED's level"] = inputs.WITH_ED_LEVEL
     elif training.ablations:

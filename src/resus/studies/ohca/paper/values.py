@@ -82,4 +82,4 @@ def expected_outcome(returns: Floats, historical: Floats, outcome: Floats) -> Fl
 
 
 def _bin(returns: Floats) -> Ints:
-    return np.floor(returns / BIN_WIDTH).astype(np.int64)
+    return np.array(np.floor(returns / BIN_WIDTH), np.int64)
