@@ -35,7 +35,7 @@ def add_predict(router: APIRouter, policies: dict[str, Served], log: AuditLog) -
         f"/v1/{model.study}/predict",
         operation_id=f"{model.study}_predict",
         summary="Advice for each patient, as `resus predict` writes it",
-        openapi_extra=schemas.operation(schemas.patients(model), schemas.predictions(model)),
+        **schemas.operation(schemas.patients(model), schemas.predictions(model)),
     )
     async def predict(
         request: Request,
@@ -63,7 +63,7 @@ def add_override(router: APIRouter, served: Served, log: AuditLog) -> None:
         f"/v1/{study}/override",
         operation_id=f"{study}_override",
         summary="Keep in the audit log that advice was not followed, and why",
-        openapi_extra=schemas.operation(schemas.of_shape(Override)),
+        **schemas.operation(schemas.of_shape(Override)),
     )
     async def override(request: Request) -> Response:
         given = parse(Override, json_object(await read_body(request)))

@@ -30,10 +30,11 @@ ANY_OBJECT = {"type": "object"}
 def operation(
     request: Schema, response: Schema = ANY_OBJECT, media: str = "application/json"
 ) -> Schema:
-    """For a route's `openapi_extra`."""
+    """Arguments for a route that reads its own body."""
     fault = FAULTS if media == "application/json" else ANY_OBJECT
+    body = {"required": True, "content": {media: {"schema": request}}}
     return {
-        "requestBody": {"required": True, "content": {media: {"schema": request}}},
+        "openapi_extra": {"requestBody": body},
         "responses": {
             "200": {"description": "The answer", "content": {media: {"schema": response}}},
             "4XX": {"description": "Each field at fault", "content": {media: {"schema": fault}}},

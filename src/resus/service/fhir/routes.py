@@ -27,7 +27,7 @@ def add(router: APIRouter, assessor: Assessor) -> None:
         operation_id=f"{study}_fhir",
         summary="A RiskAssessment from a Bundle of one Patient and their Observations",
         response_class=Response,
-        openapi_extra=schemas.operation(_bundle_schema(), media=FHIR_JSON),
+        **schemas.operation(_bundle_schema(), media=FHIR_JSON),
     )
     async def assess(
         request: Request,

@@ -49,7 +49,7 @@ def _add_service(router: APIRouter, assessor: Assessor, cards: Cards, log: Audit
         f"/cds-services/{study}",
         operation_id=f"{study}_cds_call",
         summary="One card, from the prefetch alone",
-        openapi_extra=schemas.operation(schemas.of_shape(Call)),
+        **schemas.operation(schemas.of_shape(Call)),
     )
     async def call(request: Request) -> Response:
         called = parse(Call, json_object(await read_body(request)))
@@ -61,7 +61,7 @@ def _add_service(router: APIRouter, assessor: Assessor, cards: Cards, log: Audit
         f"/cds-services/{study}/feedback",
         operation_id=f"{study}_cds_feedback",
         summary="What became of cards. It is kept if the audit log is on",
-        openapi_extra=schemas.operation(schemas.of_shape(Outcomes)),
+        **schemas.operation(schemas.of_shape(Outcomes)),
     )
     async def feedback(request: Request) -> Response:
         given = [

@@ -1,0 +1,132 @@
+import json
+import socket
+from datetime import UTC, datetime
+
+import pytest
+
+from tests.service import charts
+from tests.service.charts import WELL, assert_nothing_empty, hook_call
+from tests.service.serving import client_of, fields
+
+NOW = datetime.now(UTC)
+FAILED = {"resourceType": "OperationOutcome", "issue": [{"severity": "error", "code": "timeout"}]}
+
+
+@pytest.fixture(scope="module")
+def client(runs):
+    with client_of(runs("triage"), runs("ohca"), runs("tbi")) as client:
+        yield client
+
+
+def vitals(minutes=5, **changes):
+    return charts.readings(WELL | changes, minutes, NOW)
+
+
+def card(client, call, study="triage"):
+    response = client.post(f"/cds-services/{study}", json=call)
+    assert response.status_code == 200, response.text
+    [only] = response.json()["cards"]
+    assert_nothing_empty(only)
+    assert len(only["summary"]) < 140 and only["summary"].startswith("[not for patient care] ")
+    assert only["source"]["label"].split()[-1] in client.get("/health").text
+    assert "suggestions" not in only
+    assert all(set(reason) == {"code", "system", "display"} for reason in only["overrideReasons"])
+    return only
+
+
+def test_discovery(client):
+    document = client.get("/cds-services").json()
+    assert_nothing_empty(document)
+    assert [service["id"] for service in document["services"]] == ["triage", "tbi"]
+    triage = document["services"][0]
+    assert triage["hook"] == "patient-view" and "not for patient care" in triage["description"]
+    for code in ("85354-9", "8867-4", "59408-5"):
+        assert f"http://loinc.org|{code}" in triage["prefetch"]["observations"]
+
+
+def test_alert_no_alert_and_not_scored_look_different(client):
+    well = card(client, hook_call(*vitals(), *charts.minor_illness(NOW), patient=charts.YOUNG))
+    ill = card(
+        client, hook_call(*vitals(sbp_mmhg=70, spo2=80, resp_rate=40, heart_rate=150, gcs=5))
+    )
+    unknown = card(client, hook_call(observations=None))
+    assert [one["indicator"] for one in (well, ill, unknown)] == ["info", "critical", "warning"]
+    assert "No alert" in well["summary"] and "ALERT" in ill["summary"]
+    assert "Not scored" in unknown["summary"] and "%" not in unknown["summary"]
+    assert "Pulse: 72 /min, " in well["detail"] and "min ago" in well["detail"]
+
+
+def test_an_alert_interrupts_each_user_once_until_there_is_news(client):
+    def indicator(*readings, **options):
+        return card(client, hook_call(*readings, **options))["indicator"]
+
+    low = vitals(sbp_mmhg=71)
+    first = hook_call(*low)
+    assert [card(client, first)["indicator"] for _ in range(2)] == ["critical", "critical"]
+    again = card(client, hook_call(*low))
+    assert again["indicator"] == "info" and "Unchanged: ALERT" in again["summary"]
+    assert indicator(*low, user="Practitioner/2") == "critical"
+    assert indicator(*vitals(1, sbp_mmhg=71)) == "critical"
+
+
+def test_with_no_quiet_time_every_alert_interrupts(runs):
+    loud, low = client_of(runs("triage"), fhir={"quiet_min": 0}), vitals(sbp_mmhg=71)
+    assert [card(loud, hook_call(*low))["indicator"] for _ in range(2)] == ["critical"] * 2
+
+
+def test_brain_injury(client):
+    given = [*charts.readings({"temp_c": 39.5, "map_mmhg": 88, "gcs": 7}, 90, NOW)]
+    shown = card(client, hook_call(*given, stay=charts.encounter(150, NOW)), "tbi")
+    assert shown["indicator"] == "warning" and "Temperature is above" in shown["summary"]
+    assert "hours 2 to 4" in shown["detail"]
+
+
+def test_a_complaint_stays_text(client):
+    complaint = charts.observation("8661-1", now=NOW, valueString="![x](//a.example) <b>\n# hi")
+    detail = card(client, hook_call(*vitals(), complaint))["detail"]
+    assert r"!\[x\](//a.example) \<b\> # hi" in detail
+
+
+@pytest.mark.parametrize(
+    ("change", "status", "field"),
+    [
+        ({"prefetch": None}, 412, "prefetch.patient"),
+        ({"prefetch": {"patient": charts.PATIENT}}, 412, "prefetch.observations"),
+        ({"prefetch": hook_call(observations=FAILED)["prefetch"]}, 412, "prefetch.observations"),
+        (
+            {"prefetch": hook_call(FAILED)["prefetch"]},
+            412,
+            "prefetch.observations.entry[0].resource",
+        ),
+        ({"context": {"patientId": "p2"}}, 422, "prefetch.patient.id"),
+        ({"context": {}}, 422, "context.patientId"),
+        ({"hook": "order-sign"}, 422, "hook"),
+    ],
+)
+def test_a_call_that_cannot_be_answered(client, change, status, field):
+    response = client.post("/cds-services/triage", json=hook_call(*vitals()) | change)
+    assert (response.status_code, fields(response)) == (status, [field])
+
+
+def test_no_address_in_a_request_is_called(client):
+    with socket.create_server(("127.0.0.1", 0)) as bait:
+        url = f"http://127.0.0.1:{bait.getsockname()[1]}/fhir"
+        paged = charts.bundle(*vitals(), link=[{"relation": "next", "url": url}])
+        for prefetch in ({}, hook_call(observations=paged)["prefetch"]):
+            call = hook_call() | {"fhirServer": url, "prefetch": prefetch}
+            assert client.post("/cds-services/triage", json=call).status_code == 412
+        bait.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            bait.accept()
+
+
+def test_the_specifications_own_messages(client, open_data):
+    def example(name):
+        return json.loads((open_data / "fhir" / f"cds-hooks-{name}.json").read_text())
+
+    call = example("request") | {"fhirServer": None}
+    assert client.post("/cds-services/triage", json=call).status_code == 412
+    call["prefetch"] = {"patient": call["prefetch"]["patientToGreet"], "observations": None}
+    assert "Not scored" in card(client, call)["summary"]
+    response = client.post("/cds-services/triage/feedback", json=example("feedback-overridden"))
+    assert (response.status_code, response.json()["recorded"]) == (200, False)
