@@ -190,13 +190,15 @@ class TestNewData:
         with pytest.raises(InputError, match=r"Fahrenheit.*--config"):
             self.after(own, toml, {"temp_c": [99, 100, 101]}, ["temp_c"])
 
-    @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
-    def test_the_runs_encoding_does_not_garble_utf8(self, tmp_path, encoding):
-        (tmp_path / "a.csv").write_text("age,complaint,critical_care\n30,fièvre,1\n", "cp1252")
-        (tmp_path / "b.csv").write_text("age,complaint\n40,dyspnée\n", encoding)
-        toml = "file.encoding = 'cp1252'"
-        rows, _ = self.after(tmp_path / "a.csv", toml, tmp_path / "b.csv", ["complaint"])
-        assert rows == [("dyspnée",)]
+    def test_the_runs_encoding_is_for_its_own_file(self, tmp_path):
+        own, new, toml = tmp_path / "a.csv", tmp_path / "b.csv", "file.encoding = 'cp1252'"
+        own.write_text("age,complaint,critical_care\n30,fièvre,1\n", "cp1252")
+        assert self.after(own, toml, own, ["complaint"])[0] == [("fièvre",)]
+        new.write_text("age,complaint\n40,dyspnée\n", "utf-8")
+        assert self.after(own, toml, new, ["complaint"])[0] == [("dyspnée",)]
+        new.write_text("age,complaint\n40,dyspnée\n", "cp1252")
+        with pytest.raises(InputError, match=r"not UTF-8.*--config"):
+            self.after(own, toml, new, ["complaint"])
 
     def test_new_patients_do_not_get_the_old_ones_outcomes(self, tmp_path):
         own = saved(tmp_path, "visits.csv", VISITS)

@@ -266,3 +266,10 @@ def test_reading_a_file_does_not_import_pandas(saved):
         "assert 'pandas' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code, saved(HEADER + "30,m,1\n")], check=True)
+
+
+def test_scoring_keeps_an_empty_row_where_only_position_names_a_patient(saved):
+    unnamed = read(saved(HEADER + "30,m,1\n,,\n\n40,f,0\n\n"), scoring=True).frame
+    assert unnamed.select("patient_id", "age").rows() == [("1", 30), ("2", None), ("3", 40)]
+    named = saved("patient_id,age,critical_care\na,30,1\n,,\n\nb,40,0\n")
+    assert read(named, scoring=True).frame["patient_id"].to_list() == ["a", "b"]

@@ -71,7 +71,7 @@ def test_in_a_fit_a_few_impossible_cells_are_unknown_and_many_are_an_error():
     ("study", "name", "cells", "remedy"),
     [
         ("triage", "temp_c", [98.6, 97.1, 101.3], 'unit = "F"'),
-        ("triage", "temp_c", [986, 971, 1013], 'unit = "F" and scale = 0.1'),
+        ("triage", "temp_c", [986, 971, 1013] * 4, 'unit = "F" and scale = 0.1'),
         ("triage", "sbp_mmhg", [16.0, 18.5, 13.0], 'unit = "kPa"'),
         ("triage", "spo2", [0.97, 0.99, 0.91], 'unit = "fraction"'),
         ("triage", "age", [480, 600, 900], 'unit = "months"'),
@@ -93,6 +93,8 @@ def test_a_unit_wrongly_declared_is_an_error():
 def test_very_sick_patients_are_not_another_unit():
     assert values("sbp_mmhg", [0, 40, 50, 55], scoring=True) == [0, 40, 50, 55]
     assert values("temp_c", [24, 26, 28], scoring=True) == [24, 26, 28]
+    assert values("age", [101, 104, 108], scoring=True) == [101, 104, 108]
+    assert values("sbp_mmhg", [900, 999, 1200], scoring=True) == [None] * 3
 
 
 @pytest.mark.parametrize(
@@ -263,3 +265,20 @@ def test_a_likely_header_that_is_not_read_gets_a_note():
     table = read(pl.DataFrame({"age": [40], "HR": [80], "critical_care": [1]}))
     assert "heart_rate" not in table.present
     assert '"HR" was not read' in table.notes[0]
+
+
+def test_another_sex_is_unknown_and_no_fault():
+    table = read({"sex": ["Other", "U", "x", "F"]})
+    assert table.frame["sex"].to_list() == [None, None, None, "female"]
+    assert table.faults.is_empty()
+
+
+def test_none_is_an_answer_where_it_can_be_one():
+    assert values("airway", ["none", "None", "none", "NA"], study="ohca") == [*["none"] * 3, None]
+    assert values("complaint", ["None"]) == [None]
+    cells = pl.DataFrame({"age": 40, "critical_care": 1, "mask": ["none", "nasal"] * 10})
+    assert read(cells, "predictors.mask.kind = 'category'").frame["mask"][0] == "none"
+
+
+def test_one_stray_value_in_an_empty_column_does_not_stop_a_fit():
+    assert read({"gcs": [0] + [None] * 99}).faults["row"].to_list() == [1]

@@ -19,12 +19,15 @@ WHEN_AND_WHERE = (
 )  # fmt: skip
 
 AGE = Column(
-    "age", "Age", "number", required=True, unit="years", range=(0, 120), typical=(1, 100),
+    "age", "Age", "number", required=True, unit="years", range=(0, 120), typical=(1, 110),
     synonyms=("age_years", "patient_age", "ageyrs"),
 )  # fmt: skip
 SEX = Column(
     "sex", "Sex", "category", levels={"male": ("m", "man"), "female": ("f", "woman")},
     synonyms=("gender", "patient_sex"),
+    unknown_words=("u", "x", "o", "other", "intersex", "indeterminate", "undetermined",
+                   "unspecified", "non-binary", "nonbinary", "diverse"),
+    note="`other`, `X`, `U` and the like count as unknown.",
 )  # fmt: skip
 HEART_RATE = Column(
     "heart_rate", "Pulse", "number", unit="/min", range=(0, 350), typical=(40, 180),

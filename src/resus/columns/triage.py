@@ -1,5 +1,7 @@
 """The triage study's columns: one row per visit."""
 
+from dataclasses import replace
+
 from resus.columns import common
 from resus.tables.column import Column
 
@@ -30,8 +32,8 @@ COLUMNS = (
                    "voice": ("v", "verbal"), "pain": ("p", "painful"),
                    "unresponsive": ("u", "unconscious")},
            synonyms=("acvpu", "mental", "mental_status", "consciousness"), loinc=("67775-7",),
-           note="Taken from `gcs` where it is unknown."),
-    common.GCS,
+           alternative="gcs", note="Taken from `gcs` where it is unknown."),
+    replace(common.GCS, alternative="avpu"),
     Column("esi", "ESI level", "number", "comparator", range=(1, 5), whole=True,
            synonyms=("acuity", "immedr", "esi_level", "triage_level")),
     Column("ktas", "KTAS level", "number", "comparator", range=(1, 5), whole=True,

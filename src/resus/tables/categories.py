@@ -42,7 +42,8 @@ def parse_levels(cells: Cells, reading: Reading) -> Parsed:
         level = (
             None if word in reading.missing else meanings.get(word, meanings.get(word.rstrip(".")))
         )
-        if level is None and word not in reading.missing and not words.is_unknown(word):
+        unknown = word in reading.missing or word in column.unknown_words or words.is_unknown(word)
+        if level is None and not unknown:
             level = reading.how.otherwise
             if level is None:
                 problems[position] = f"not one of {', '.join(levels_of(column))}"
@@ -55,7 +56,7 @@ def parse_levels(cells: Cells, reading: Reading) -> Parsed:
 
 def parse_text(cells: Cells, reading: Reading) -> Parsed:
     values = [_text(cell or "", reading) for cell in cells.distinct.to_list()]
-    if reading.column.role == "design":
+    if reading.column.role in ("design", "description"):
         # "north" and "North" are one site, spelt as it most often is.
         spelling = commonest_spellings(values, cells)
         values = [value and spelling[value.casefold()][0] for value in values]
@@ -93,4 +94,8 @@ def _text(cell: str, reading: Reading) -> str | None:
     if word in reading.labels:
         cell = reading.labels[word]
         word = words.key(cell)
-    return None if words.is_unknown(word) else reading.how.otherwise or words.tidy(cell)
+    # "None" is an answer where the question is which airway, or which of a registry's own levels.
+    is_answer = word in words.NONE and (reading.column.own or reading.column.role == "description")
+    if words.is_unknown(word) and not is_answer:
+        return None
+    return reading.how.otherwise or words.tidy(cell)

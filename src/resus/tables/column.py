@@ -35,6 +35,10 @@ class Column:
     levels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     # Other headers that `init` may suggest. They are never read without a mapping.
     synonyms: tuple[str, ...] = ()
+    # Words that are true answers but none of the levels, and so count as unknown.
+    unknown_words: tuple[str, ...] = ()
+    # A column that tells the same thing, so that either will do.
+    alternative: str = ""
     loinc: tuple[str, ...] = ()
     # "Tried and could not measure it" is told apart from "not recorded".
     may_be_unobtainable: bool = False

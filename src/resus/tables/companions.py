@@ -22,9 +22,9 @@ def locate(name: str, data: Path | pl.DataFrame, section: str) -> Path:
     return path.resolve()
 
 
-def code_list(path: Path, encoding: str) -> dict[str, str]:
-    """From a file with a header, then a code and its words on each row."""
-    found = formats.read_either(path, FileSettings(), FileSettings(encoding=encoding), Wanted())
+def code_list(path: Path) -> dict[str, str]:
+    """From a UTF-8 file with a header, then a code and its words on each row."""
+    found = formats.read(path, FileSettings(), Wanted())
     if len(found.cells) < 2:
         raise InputError(f"{path.name} has one column. Give the codes, and then their words.")
     codes, labels = (_text(column, path.name).to_list() for column in [*found.cells.values()][:2])

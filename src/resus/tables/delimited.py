@@ -51,10 +51,10 @@ def _read(path: Path, encoding: str, layout: Layout, wanted: Wanted) -> Sheet:
     kept: list[pl.Series] = []
     odd = _OddRows(path.name, layout)
     rows = size = 0
-    for batch in _batches(path, encoding, layout, odd):
+    for batch in _batches(path, encoding, layout, wanted, odd):
         frame = pl.DataFrame(batch)
         _check_cells(batch, frame, layout, path.name, rows + layout.header_row + 1)
-        kept.append(sheet.are_patients(frame, layout.headers, from_top=not rows))
+        kept.append(sheet.are_patients(frame, layout.headers, wanted, from_top=not rows))
         for position, earlier in pieces.items():
             cells = frame.to_series(position).filter(kept[-1])
             earlier.append(cells.cast(earlier[0].dtype if earlier else _compact_type(cells)))
@@ -116,7 +116,9 @@ def _is_prose(row: pyarrow.csv.InvalidRow) -> bool:
     )
 
 
-def _batches(path: Path, encoding: str, layout: Layout, odd: _OddRows) -> Iterator[pa.RecordBatch]:
+def _batches(
+    path: Path, encoding: str, layout: Layout, wanted: Wanted, odd: _OddRows
+) -> Iterator[pa.RecordBatch]:
     names = [str(position) for position in range(len(layout.headers))]
     is_utf8 = codecs.lookup(encoding).name.startswith("utf-8")
     try:
@@ -133,7 +135,8 @@ def _batches(path: Path, encoding: str, layout: Layout, odd: _OddRows) -> Iterat
                 pyarrow.csv.ParseOptions(
                     delimiter=layout.separator,
                     newlines_in_values=True,
-                    ignore_empty_lines=False,
+                    # A line with no separators is no row, even where a row of empty cells is one.
+                    ignore_empty_lines=len(names) > 1 and wanted.keeps_empty_rows(layout.headers),
                     invalid_row_handler=odd,
                 ),
                 pyarrow.csv.ConvertOptions(
@@ -161,7 +164,7 @@ def _check_cells(
             raise InputError(
                 f"{name}, row {first_row + filled.arg_true()[0]:,}: there are more cells than the "
                 f"header's {layout.named}. Give every column a header, and put quotation marks "
-                "round a cell that holds the separator."
+                "round a cell that holds the separator, with no space before them."
             )
         text = content.to_pybytes() if content else b""
         if b"\n" in text or b"\r" in text:
@@ -198,5 +201,6 @@ def _wrong_encoding(path: Path, encoding: str) -> InputError:
     return sheet.WrongEncodingError(
         f"{path.name} is not {named} text. Save it as UTF-8, or name its encoding under "
         '[file] in study.toml, such as encoding = "cp1252" (Western Windows), "cp949" (Korean) or '
-        '"utf-16" (Excel\'s Unicode text). For `init`, add --encoding.'
+        '"utf-16" (Excel\'s Unicode text), and give that file to --config. For `init`, add '
+        "--encoding."
     )

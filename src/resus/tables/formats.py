@@ -3,7 +3,6 @@
 import hashlib
 import zipfile
 import zlib
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -34,20 +33,6 @@ def read(source: Path | pl.DataFrame, settings: FileSettings, wanted: Wanted) ->
     if found.rows.is_empty():
         raise InputError(f"{found.name} has a header and no rows. Export the records with it.")
     return found
-
-
-def read_either(
-    source: Path | pl.DataFrame, first: FileSettings, second: FileSettings, wanted: Wanted
-) -> Sheet:
-    """For a file that `second` was not written for: an encoding could garble it unnoticed."""
-    try:
-        return read(source, first, wanted)
-    except InputError as error:
-        if first == second:
-            raise
-        with suppress(InputError):
-            return read(source, second, wanted)
-        raise error from None
 
 
 def as_source(data: Any) -> Path | pl.DataFrame:

@@ -24,7 +24,7 @@ from resus.tables.convert import FAULTS
 from resus.tables.flow import NOT_SELECTED
 from resus.tables.reader import Reader
 from resus.tables.settings import Code, FileSettings, PredictorSettings, Settings
-from resus.tables.sheet import Sheet
+from resus.tables.sheet import Sheet, Wanted
 from resus.tables.table import Table
 
 if TYPE_CHECKING:
@@ -68,11 +68,12 @@ def load_what_can_be(
     sha256 = "" if each_alone else formats.sha256(source)
     columns, problems = (list(columns), []) if scoring else _with_own(columns, settings)
     is_for_this_file = not settings.file.inherited or sha256 == settings.file.sha256
+    wanted = mapping.wanted(columns, settings, scoring=scoring)
     if is_for_this_file:
-        sheet, settings = _read_and_join(source, columns, settings, scoring)
+        sheet, settings = _read_and_join(source, columns, settings, wanted, scoring)
     else:
-        plain = FileSettings(inherited=True)
-        sheet = formats.read_either(source, plain, settings.file, mapping.wanted(columns, settings))
+        # The run's encoding could garble another file unnoticed.
+        sheet = formats.read(source, FileSettings(), wanted)
     applies = is_for_this_file or inherit.is_own_export(sheet, columns, settings)
 
     reader = Reader(source, sheet, settings, scoring, each_alone, applies, problems=problems)
@@ -92,7 +93,9 @@ def load_what_can_be(
     if selected is not None:
         series[NOT_SELECTED] = ~selected
     faults = pl.concat(reader.faults).sort("row", maintain_order=True) if reader.faults else FAULTS
-    notes = (*sheet.notes, *reader.notes, *_lacking_notes(reader))
+    lookalikes = _lookalikes(reader)
+    unread = (mapping.not_read(name, header) for name, header in lookalikes.items())
+    notes = (*sheet.notes, *reader.notes, *unread)
     resolved = _resolved(reader, sha256)
     table = Table(
         pl.DataFrame(series),
@@ -103,6 +106,7 @@ def load_what_can_be(
         sheet.name,
         sha256,
         notes,
+        lookalikes,
     )
     return table, list(dict.fromkeys(reader.problems))
 
@@ -118,9 +122,12 @@ def _with_own(columns: Sequence[Column], settings: Settings) -> tuple[list[Colum
 
 
 def _read_and_join(
-    source: Path | pl.DataFrame, columns: Sequence[Column], settings: Settings, scoring: bool
+    source: Path | pl.DataFrame,
+    columns: Sequence[Column],
+    settings: Settings,
+    wanted: Wanted,
+    scoring: bool,
 ) -> tuple[Sheet, Settings]:
-    wanted = mapping.wanted(columns, settings)
     sheet = formats.read(source, settings.file, wanted)
     if settings.join is None:
         return sheet, settings
@@ -181,21 +188,15 @@ def _is_among(values: pl.Series, codes: Sequence[Code], column: Column) -> pl.Se
     )
 
 
-def _lacking_notes(reader: Reader) -> list[str]:
-    inputs = [column.name for column in reader.lacking if column.role == "predictor"]
-    notes = []
-    if inputs and reader.scoring:
-        notes.append(f"Not in the data, and so unknown for every patient: {', '.join(inputs)}.")
+def _lookalikes(reader: Reader) -> dict[str, str]:
+    sheet = reader.sheet
     used = {words.header_key(how.source or name) for name, how in reader.resolved.items()}
-    for column in reader.lacking:
-        unused = [key for key in column.synonyms if key in reader.sheet.by_key and key not in used]
-        if unused and column.role in ("predictor", "eligibility"):
-            header = reader.sheet.headers[reader.sheet.by_key[unused[0]][0]]
-            notes.append(
-                f'The column "{header}" was not read. If it is {column.name}, give it as the '
-                f"source under [columns.{column.name}] in study.toml."
-            )
-    return notes
+    return {
+        column.name: words.shown(sheet.headers[sheet.by_key[key][0]])
+        for column in reader.lacking
+        for key in reversed(column.synonyms)
+        if key in sheet.by_key and key not in used and column.role in ("predictor", "eligibility")
+    }
 
 
 def _resolved(reader: Reader, sha256: str) -> Settings:

@@ -22,13 +22,15 @@ def section_of(name: str, settings: Settings) -> str:
 def header_keys(column: Column, settings: Settings) -> set[str]:
     """Every header that the column might be read from."""
     how = settings_of(column.name, settings)
-    return {words.header_key(header) for header in (column.name, how.source, how.since) if header}
+    flag = column.may_be_unobtainable and column.unobtainable_flag
+    return {words.header_key(h) for h in (column.name, how.source, how.since, flag) if h}
 
 
-def wanted(columns: Sequence[Column], settings: Settings) -> Wanted:
+def wanted(columns: Sequence[Column], settings: Settings, *, scoring: bool) -> Wanted:
     read = {key for column in columns for key in header_keys(column, settings)}
     read |= {words.header_key(settings.join.on)} if settings.join else set()
-    return Wanted(read, read.union(*(column.synonyms for column in columns)))
+    identifiers = header_keys(Column("patient_id", "", "text"), settings) if scoring else None
+    return Wanted(read, read.union(*(c.synonyms for c in columns)), identifiers=identifiers)
 
 
 def faults_in(column: Column, how: ColumnSettings, section: str) -> list[str]:
@@ -67,6 +69,13 @@ def lookalike(column: Column, header: str, headers: Sequence[str]) -> str | None
     synonyms = [by_key[word] for word in (column.name, *column.synonyms) if word in by_key]
     close = get_close_matches(words.header_key(header), list(by_key), n=1, cutoff=0.75)
     return next(iter(synonyms + [by_key[key] for key in close]), None)
+
+
+def not_read(name: str, header: str) -> str:
+    return (
+        f'The column "{header}" was not read. If it is {name}, rename it, or give it as the source '
+        f"under [columns.{name}] in study.toml. If not, set ignore = true there."
+    )
 
 
 def absent(column: Column, header: str, sheet: Sheet, section: str) -> str:

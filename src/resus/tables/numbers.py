@@ -143,7 +143,7 @@ def _parse_by_hand(
 
 def _means_unknown(word: str, label: str) -> bool:
     # A score of 0 may be labelled "None".
-    return words.is_unknown(label) and (label == word or label not in ("", "none", "nil"))
+    return words.is_unknown(label) and (label == word or label not in ("", *words.NONE))
 
 
 def _number(match: re.Match[str], mark: Mark, column: Column) -> float | None:

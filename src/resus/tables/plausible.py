@@ -57,6 +57,9 @@ def check_unit(cells: Cells, written: Floats, reading: Reading) -> None:
     if untypical <= enough * counts.sum() or len(np.unique(found)) < ENOUGH_VALUES:
         return
     likely = [option for option in likely_units(found, counts, column) if option != given]
+    if reading.scoring and counts.sum() < SCORING[1]:
+        # Nearly any handful of slips would be typical in tenths or hundredths of something.
+        likely = [option for option in likely if option[1] == 1]
     if not likely or (likely[0][1] != 1 and not _any_impossible(values, column)):
         return
     unit, scale = likely[0]
@@ -79,7 +82,8 @@ def check_problems(cells: Cells, parsed: Parsed, reading: Reading) -> None:
     bad = int(cells.counts[positions].sum())
     good = int(cells.counts[parsed.values.is_not_null().to_numpy()].sum())
     share, fewest = SCORING if reading.scoring else FITTING
-    too_many = (bad >= fewest and bad > share * (bad + good)) or (not good and not reading.scoring)
+    too_many = bad >= fewest and bad > share * (bad + good)
+    too_many |= not good and not reading.scoring and bad > share * len(cells.index)
     worst = sorted(positions, key=lambda position: -cells.counts[position])[:1000]
     found: Counter[str] = Counter()
     for position, cell in zip(worst, cells.distinct[worst].to_list(), strict=True):

@@ -66,7 +66,23 @@ class Reader:
             reading = predictors.with_levels_found(cells.of(raw, reading.place), reading)
         self.resolved[column.name] = reading.how
         converted = convert.convert(raw, since[0] if since else None, self.sheet.rows, reading)
+        if column.may_be_unobtainable:
+            self._add_flags(column, converted)
         return reading.column, converted
+
+    def _add_flags(self, column: Column, converted: convert.Converted) -> None:
+        """A file may say `unobtainable` in a yes/no column, and so keep its numbers numeric."""
+        name = column.unobtainable_flag
+        if (position := self.sheet.find(name)) is None:
+            return
+        flag = Column(name, name, "yes_no")
+        reading = self._reading(
+            flag, ColumnSettings(), FileSettings(), position, f"[columns.{column.name}]"
+        )
+        given = convert.convert(self.sheet.cells[position], None, self.sheet.rows, reading)
+        self.faults += [] if given.faults is None else [given.faults]
+        unmeasured = converted.series[column.name].is_null()
+        converted.series[name] |= given.series[name].fill_null(False) & unmeasured
 
     def _positions(self, column: Column, how: ColumnSettings, section: str) -> list[int]:
         """Of the column's header, and of its `since`. None if it is absent, and may be."""
@@ -91,7 +107,7 @@ class Reader:
         header, labels = self.sheet.headers[position], how.labels
         if isinstance(labels, str):
             path = companions.locate(labels, self.source, section)
-            labels = companions.code_list(path, file.encoding)
+            labels = companions.code_list(path)
         source = header if how.source or header != column.name else None
         if (source, labels) != (how.source, how.labels):
             how = how.model_copy(update={"source": source, "labels": labels})

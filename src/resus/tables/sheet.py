@@ -32,6 +32,16 @@ class Wanted:
     known: Collection[str] = ()
     # Enough for a draft.
     most_rows: int | None = None
+    # In scoring, the headers that could name each patient.
+    identifiers: Collection[str] | None = None
+
+    def keeps_empty_rows(self, headers: Sequence[str]) -> bool:
+        """Advice for unnamed patients is matched by position, which a skipped row would shift."""
+        # With one column, an empty row is how a patient with no value is written.
+        return len(headers) == 1 or (
+            self.identifiers is not None
+            and not any(words.header_key(header) in self.identifiers for header in headers)
+        )
 
     def among(self, headers: Sequence[str]) -> list[int]:
         return [
@@ -114,7 +124,7 @@ def check_shape(name: str, rows: int, columns: int) -> None:
 
 
 def are_patients(
-    frame: pl.DataFrame, headers: Sequence[str], *, from_top: bool = True
+    frame: pl.DataFrame, headers: Sequence[str], wanted: Wanted, *, from_top: bool = True
 ) -> pl.Series:
     """False for a row that is empty, a total, the header again, or the units below the header."""
     empty = repeated = pl.int_range(frame.height, eager=True)
@@ -126,8 +136,8 @@ def are_patients(
     kept = ~frame.to_series().str.contains(_TOTAL).fill_null(False)
     if from_top and frame.height > 1 and _are_units(frame.row(0)):
         kept = kept.scatter(0, False)
-    # With one column, an empty row is how a patient with no value is written.
-    return kept.scatter(pl.concat([empty, repeated]) if frame.width > 1 else repeated, False)
+    skipped = repeated if wanted.keeps_empty_rows(headers) else pl.concat([empty, repeated])
+    return kept.scatter(skipped, False)
 
 
 def skipped_note(count: int) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """A user's table, once it has been read into the declared columns."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import polars as pl
 
@@ -31,6 +32,11 @@ class Table:
     sha256: str
     # What the user should know of how the input was read. No note holds a patient's value.
     notes: tuple[str, ...] = ()
+    # By the name of an absent column, a header that looks like it and was not read.
+    lookalikes: Mapping[str, str] = field(default_factory=dict)
+
+    def lacks(self, column: Column) -> bool:
+        return self.present.isdisjoint((column.name, column.alternative))
 
     @property
     def simulated(self) -> bool:

@@ -8,8 +8,9 @@ from functools import lru_cache
 from resus.tables.settings import Code
 
 YES_NO = {"yes": ("1", "y", "true", "t"), "no": ("0", "n", "false", "f")}
+NONE = ("none", "nil")
 UNKNOWN = frozenset({
-    "", "na", "n/a", "n.a.", "n.a", "n/d", "nan", "<na>", "nat", "null", "(null)", "none", "nil",
+    "", "na", "n/a", "n.a.", "n.a", "n/d", "nan", "<na>", "nat", "null", "(null)", *NONE,
     "\\n", "missing", "blank", "(blank)", "unknown", "unk", "not known", "not recorded",
     "not applicable", "not available", "not documented", "not done", "not measured",
     "not reported", "not stated", "no data", "#n/a", "#na", "#nv",

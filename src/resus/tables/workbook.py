@@ -67,7 +67,7 @@ def _from_grid(grid: pl.DataFrame, name: str, header_row: int | None, wanted: Wa
     header_row = header_row or sheet.header_position(top, wanted.known) + 1
     headers = [words.tidy(header) for header in top[header_row - 1]]
     body = grid[header_row:]
-    kept = sheet.are_patients(body, headers)
+    kept = sheet.are_patients(body, headers, wanted)
     return Sheet(
         name,
         headers,

@@ -10,11 +10,13 @@ ADULT_YEARS = 18
 class SafeRanges(Section):
     """A vital sign outside its range is dangerous. The defaults are NEWS2's rows of 3 points."""
 
-    sbp_mmhg: tuple[float, float] = (91, 219)
-    heart_rate: tuple[float, float] = (41, 130)
-    resp_rate: tuple[float, float] = (9, 24)
-    spo2: tuple[float, float] = (92, 100)
-    temp_c: tuple[float, float] = Field((35.1, 40.9), description="NEWS2 has no upper limit")
+    sbp_mmhg: tuple[float, float] = Field((91, 219), description="Systolic pressure, mmHg")
+    heart_rate: tuple[float, float] = Field((41, 130), description="Beats a minute")
+    resp_rate: tuple[float, float] = Field((9, 24), description="Breaths a minute")
+    spo2: tuple[float, float] = Field((92, 100), description="Oxygen saturation, %")
+    temp_c: tuple[float, float] = Field(
+        (35.1, 40.9), description="Celsius. NEWS2 has no upper limit of 3 points"
+    )
 
     @model_validator(mode="after")
     def _in_order(self) -> "SafeRanges":
