@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import polars as pl
 import pytest
@@ -78,3 +81,16 @@ def test_a_simulated_registry_is_clean(study):
     assert checked.ok
     assert checked.faults.is_empty()
     assert 0 < checked.events < checked.patients <= 4000
+
+
+def test_a_split_that_a_fit_would_refuse(visits, tmp_path):
+    (tmp_path / "study.toml").write_text("split.by = 'site'")
+    assert "needs two or more" in resus.check("triage", visits, tmp_path / "study.toml").problems[0]
+
+
+def test_the_command_exits_with_2_where_a_fit_would_be_refused(visits, tmp_path):
+    visits.head(500).write_csv(tmp_path / "few.csv")
+    command = [sys.executable, "-m", "resus", "check", "triage", tmp_path / "few.csv"]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert done.returncode == 2
+    assert "too few events" in done.stderr

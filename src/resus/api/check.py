@@ -7,11 +7,13 @@ from dataclasses import dataclass, field, replace
 import polars as pl
 
 from resus import columns, progress, studies
+from resus.api import events
 from resus.api.settings import resolve
 from resus.errors import InputError
 from resus.evaluate import leakage, sample_size
 from resus.studies import Study
 from resus.tables.load import Data, load_what_can_be
+from resus.tables.split import split
 from resus.tables.table import Table
 
 _ROWS_LISTED = 8
@@ -91,7 +93,6 @@ class Check:
 def check(
     study: str,
     data: Data,
-    *,
     config: str | os.PathLike[str] | None = None,
     method: str | None = None,
 ) -> Check:
@@ -112,17 +113,15 @@ def check(
 def _with_cohort(found: Check, study: Study, table: Table) -> Check:
     cohort = study.cohort(table)
     included = cohort.included
-    patients = included.filter(pl.col("patient_id").is_first_distinct())
-    outcomes = included.group_by("patient_id").agg(pl.col(study.outcome).any())[study.outcome]
-    events = int(outcomes.sum())
-    problems = found.problems
-    if min(events, len(outcomes) - events) < study.min_events:
-        problems += (
-            f"{table.name}, column {study.outcome}: too few events. A fit needs at least "
-            f"{study.min_events} patients with the outcome and {study.min_events} without. Check "
-            "its codes and the exclusions, or add years or sites. `resus validate` can test an "
-            "existing model on any number.",
-        )
+    patients, with_outcome = events.count(study, cohort)
+    problems, settings = found.problems, table.settings
+    try:
+        events.refuse_too_few(study, cohort, table.name)
+        # Recommended policies cross-fit, and set no patients aside.
+        if not problems and (settings.study == "triage" or settings.method == "paper"):
+            split(included, study.outcome, settings.split, settings.seed)
+    except InputError as error:
+        problems += tuple(error.problems)
     read = [c for c in table.columns if c.name in table.present and c.name != "simulated"]
     return replace(
         found,
@@ -131,20 +130,22 @@ def _with_cohort(found: Check, study: Study, table: Table) -> Check:
         excluded_rows=dict(
             cohort.excluded.group_by("reason").agg(pl.col("row").sort().head(_ROWS_LISTED)).rows()
         ),
-        patients=len(outcomes),
-        events=events,
-        size=_size(study, table, len(outcomes), events),
+        patients=patients,
+        events=with_outcome,
+        size=_size(study, table, patients, with_outcome),
         unknown={c.name: included[c.name].null_count() / included.height for c in read}
         if included.height
         else {},
         absent=() if found.problems else _absent(table),
-        leaks=_leaks(table, patients, study.outcome),
+        leaks=_leaks(
+            table, included.filter(pl.col("patient_id").is_first_distinct()), study.outcome
+        ),
     )
 
 
 def _absent(table: Table) -> tuple[str, ...]:
     wanted = ("predictor", "eligibility", "comparator")
-    return tuple(c.name for c in table.columns if c.role in wanted and c.name not in table.present)
+    return tuple(c.name for c in table.columns if c.role in wanted and table.lacks(c))
 
 
 def _size(study: Study, table: Table, patients: int, events: int) -> tuple[str, ...]:

@@ -18,7 +18,6 @@ def predict(
     run: str | os.PathLike[str],
     data: Data,
     out: str | os.PathLike[str] | None = None,
-    *,
     config: str | os.PathLike[str] | None = None,
     policy: str = "full",
 ) -> pl.DataFrame:

@@ -16,7 +16,6 @@ MAX_PATIENTS = 20_000_000
 def simulate(
     study: str,
     out: str | os.PathLike[str] | None = None,
-    *,
     patients: int | None = None,
     scenario: str | None = None,
     seed: int = 0,

@@ -22,8 +22,8 @@ def validate(
     run: str | os.PathLike[str],
     data: Data,
     out: str | os.PathLike[str],
-    *,
     config: str | os.PathLike[str] | None = None,
+    *,
     recalibrate: bool = False,
     force: bool = False,
 ) -> Run:

@@ -106,7 +106,10 @@ def init(
 @app.command()
 def check(study: Study, data: Data, config: Config = None, method: Method = None) -> None:
     """List every fault and exclusion, without fitting."""
-    print(resus.check(study, data, config=config, method=method))
+    checked = resus.check(study, data, config=config, method=method)
+    if not checked.ok:
+        raise resus.InputError(str(checked))
+    print(checked)
 
 
 @app.command()
