@@ -5,8 +5,10 @@ import os
 from collections.abc import Sequence
 
 from resus import progress
+from resus.errors import InputError
 from resus.model.model import Model
 from resus.tables import config as study_toml
+from resus.tables import mapping
 from resus.tables.column import Column
 from resus.tables.load import Data, load
 from resus.tables.settings import Settings
@@ -24,6 +26,21 @@ def read_for(
     settings = study_toml.for_new_data(Settings(**model.settings), config, model.columns)
     with progress.stage("Reading"):
         table = load(data, columns, settings, scoring=scoring)
+    trained_with = model.facts.get("trained_with", ())
+    inputs = [c for c in model.inputs() if c.role == "predictor" and c.name in trained_with]
+    lacking = [c.name for c in inputs if c in columns and table.lacks(c)]
+    # Advice that passed over a pulse of 170 headed "HR" would look like any other.
+    if overlooked := [name for name in lacking if name in table.lookalikes]:
+        raise InputError(
+            *(
+                f"{table.name} has no {name}, which the model uses. "
+                + mapping.not_read(name, table.lookalikes[name])
+                for name in overlooked
+            )
+        )
+    log = logging.getLogger("resus")
     for note in table.notes:
-        logging.getLogger("resus").info(note)
+        log.info(note)
+    if lacking:
+        log.warning(f"Not in the data, and so unknown for every patient: {', '.join(lacking)}.")
     return table

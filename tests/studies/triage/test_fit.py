@@ -138,6 +138,21 @@ def test_who_is_not_scored(runs, method, gap):
         assert words in reason
 
 
+def test_an_input_under_a_likely_header_is_never_passed_over(runs, tmp_path):
+    run, visits = runs("triage").path, pl.DataFrame({"age": [50], "HR": [170]})
+    with pytest.raises(resus.InputError, match='"HR" was not read'):
+        resus.predict(run, visits)
+    (tmp_path / "study.toml").write_text("columns.heart_rate.ignore = true")
+    [reason] = resus.predict(run, visits, config=tmp_path / "study.toml")["reason"]
+    assert "shock index" not in reason
+
+
+def test_only_an_input_that_is_really_lacking_gets_a_warning(runs, caplog):
+    run = runs("triage").path
+    resus.predict(run, pl.DataFrame([WELL]).drop("gcs", "spo2"))
+    assert "unknown for every patient: spo2." in caplog.text
+
+
 def test_one_row_scores_as_it_does_in_a_batch(runs):
     run = runs("triage")
     visits = pl.read_csv(run.data).head(20)

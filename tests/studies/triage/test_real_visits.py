@@ -1,6 +1,8 @@
 from pathlib import Path
 
+import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 
 import resus
 
@@ -42,3 +44,16 @@ def test_it_validates_on_the_korean_workbook(national, open_data, tmp_path):
     assert (done.summary["rows_read"], done.summary["test_events"]) == (1267, 17)
     assert "KTAS" in done.summary["comparators"]
     assert "small test" in str(done)
+
+
+def test_the_two_korean_files_get_the_same_advice_wherever_their_cells_agree(national, open_data):
+    book, text = open_data / "ktas/pone.0216972.s001.xlsx", open_data / "ktas/data.csv"
+    cells = pl.read_excel(book, infer_schema_length=0)
+    exported = pl.read_csv(text, separator=";", encoding="cp1254", infer_schema=False)
+    # The export rounded the ages, and lost the complaints that were in Korean.
+    agree = cells["Age"].cast(pl.Float64) == exported["Age"].cast(pl.Float64)
+    agree &= cells["Chief_complain"] == exported["Chief_complain"]
+    from_book = resus.predict(national, book, config=EXAMPLES / "ktas.toml").filter(agree)
+    from_text = resus.predict(national, text, config=EXAMPLES / "ktas-csv.toml").filter(agree)
+    assert (from_book["status"] == "ok").sum() > 100
+    assert_frame_equal(from_book, from_text, rel_tol=1e-12, abs_tol=0)

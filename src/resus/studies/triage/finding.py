@@ -11,6 +11,8 @@ from resus.studies.triage.results import Performance
 
 # The usual floor for testing a risk model.
 ENOUGH_EVENTS = 100
+# In a large test, a smaller gap in the share missed is certain and yet of no account.
+WORTH_SAYING = 0.05
 
 
 def headline(found: Performance, tested_on: str) -> str:
@@ -95,7 +97,7 @@ def _weak_spots(found: Performance) -> str:
         for name, group in found.subgroups.items()
         if group.events >= FEW_EVENTS
         and group.under_triage
-        and group.under_triage.low > overall.high
+        and group.under_triage.low > max(overall.high, overall.value + WORTH_SAYING)
     ]
     return f"It misses more of the critical patients in some groups: {'; '.join(weak)}." * bool(
         weak

@@ -59,7 +59,9 @@ def reasons(
     for label, effect in effects.items():
         term, one = terms[label], columns.get(label)
         if one is None:
-            named[label] = graph.apply("maximum", effect, 0)
+            # Shock index cannot be a reason where there is none.
+            is_known = ~graph.is_unknown(term.source) if isinstance(term, Curve) else 1
+            named[label] = graph.apply("maximum", effect, 0) * is_known
             continue
         if isinstance(term, Curve):
             ways = {
