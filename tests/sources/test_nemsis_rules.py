@@ -115,6 +115,10 @@ def test_nothing_recorded_is_never_a_no(read):
         ({"eArrest_07": 3007005, "eArrest_21": 3021011}, "bystander_aed", False),
         ({"eArrest_07": 3007005}, "bystander_aed", None),
         ({"eArrest_07": 3007005}, "shock_given", True),
+        ({"eMedications_03": [7806, 317361]}, "epinephrine", True),
+        ({"eMedications_03": 7806}, "epinephrine", False),
+        ({"eMedications_03": None}, "epinephrine", None),
+        ({"eAirway_03": [4003009, 4003003]}, "airway", "endotracheal"),
         ({"eArrest_16": 3016001}, "dnr", True),
         ({"eHistory_05": 3105011}, "dnr", None),
         ({"eHistory_08": ["I10", "E11.9"]}, "diabetes", True),
@@ -162,6 +166,15 @@ def test_the_first_vital_signs_go_by_the_clock(read, told):
     assert table.select(names).row(0) == (0, 80, 70, 36.5, 7, None, 120)
     assert table["complaint"].item() == "Chest pain & sweats"
     assert "taken as unknown: eVitals.10." in told()
+
+
+def test_a_vital_sign_that_could_not_be_obtained_reaches_the_model(read):
+    unable, refused = (f'<eVitals.06 PN="{code}"/>' for code in (8801023, 8801019))
+    courses = ([unable], [unable, elements(eVitals_06=80)], [refused])
+    table = read("triage", *(elements(eVitals_VitalGroup=sets) for sets in courses))
+    loaded = load(table, triage.COLUMNS, Settings()).frame
+    found = loaded.select("sbp_mmhg", "sbp_mmhg_unobtainable").rows()
+    assert found == [(None, True), (80, False), (None, False)]
 
 
 def test_files_folders_zips_and_encodings(tmp_path, told):

@@ -65,6 +65,9 @@ def test_triage_rows_match_a_search_of_the_text(open_data, loads_cleanly):
             if name == "gcs" and path.parent.name == "xml_national":
                 found = found or [sum(float(values(xml, f"eVitals.{n}")[0]) for n in (19, 20, 21))]
             assert row[name] == (found or [None])[0], (path, name)
+            tried = re.search(rf'<eVitals.{number}[^>]*(PN="8801023"|>[Pp]<)', xml)
+            if name != "gcs":
+                assert bool(row[f"{name}_unobtainable"]) == bool(tried and not found), (path, name)
     assert table["critical_care"].is_null().all()
     loads_cleanly(table, "triage")
 
@@ -113,6 +116,8 @@ MEANINGS = {
     "CPR_FIRST_BY_BYSTANDER": ("eArrest.20", BYSTANDER),
     "AED_FIRST_BY_BYSTANDER": ("eArrest.21", BYSTANDER),
     "DISCHARGED_ALIVE": ("eOutcome.02", {True: "^Discharged|^Left", False: "^Deceased"}),
+    "AIRWAY": ("eAirway.03", {"surgical": "^Crico|^Tracheost", "endotracheal": "^Endo",
+                              "supraglottic": "^SAD", "other": "^Other"}),
     "CHIEF_COMPLAINT": ("eSituation.03", "^Chief"),
     "AFTER_EMS_ARRIVAL": ("eArrest.01", "After"),
     "WITHHELD_FOR_DNR": ("eArrest.03", "DNR"),
@@ -143,7 +148,12 @@ def test_every_code_means_what_each_dictionary_says(open_data):
                 ""
             ] * 4
             words.setdefault((element, code), []).append(description)
-    assert {n for n in dir(codes) if n.isupper()} - {*MEANINGS} == {"DAY_MIN", "YEAR_MIN", "OXYGEN"}
+    assert {n for n in dir(codes) if n.isupper()} - {*MEANINGS} == {
+        "DAY_MIN",
+        "YEAR_MIN",
+        "OXYGEN",
+        "EPINEPHRINE",
+    }
     for name, (element, patterns) in MEANINGS.items():
         table = getattr(codes, name)
         for code in [table] if isinstance(table, str) else table:

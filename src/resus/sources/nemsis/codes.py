@@ -29,6 +29,13 @@ FOUND_DEAD = _yes_no("2813007", "2813001 2813003 2813005 2813009")
 # eVitals.26, and eMedications.03 in RxNorm
 AVPU = {"3326001": "alert", "3326003": "voice", "3326005": "pain", "3326007": "unresponsive"}
 OXYGEN = "7806"
+# The ingredient, and its solutions of 0.1 and 1 mg/mL.
+EPINEPHRINE = ("3992", "317361", "328316")
+
+# eAirway.03
+AIRWAY = {"4003001": "surgical", "4003015": "surgical", "4003003": "endotracheal",
+          **dict.fromkeys(("4003007", "4003009", "4003011", "4003013"), "supraglottic"),
+          "4003005": "other"}  # fmt: skip
 
 # eDispatch.02; eResponse.15 (v3.4) and .07 (v3.5)
 INSTRUCTED = _yes_no("2302003", "2302001 2302005")

@@ -30,7 +30,8 @@ SCHEMA = pl.Schema(
         **dict.fromkeys(("response_min", "scene_min", "rosc_min", "transport_min"), pl.Float64()),
         **dict.fromkeys(
             ("rosc_on_scene", "shock_given", "terminated", "medical_cause", "dnr",
-             "arrest_in_transport", "survived"), pl.Boolean()),
+             "arrest_in_transport", "survived", "epinephrine"), pl.Boolean()),
+        "airway": pl.String(),
     }
 )  # fmt: skip
 
@@ -88,6 +89,8 @@ def _arrest(report: Part) -> patient.Row:
         "medical_cause": report.meaning("eArrest.02", codes.MEDICAL),
         "dnr": _dnr(report),
         "survived": _survived(report),
+        "epinephrine": _epinephrine(report),
+        "airway": report.meaning("eAirway.03", codes.AIRWAY),
     }
 
 
@@ -143,6 +146,13 @@ def _shock_given(report: Part) -> bool | None:
     if any(shocks) or report.text("eArrest.22"):
         return True
     return None if None in shocks else False
+
+
+def _epinephrine(report: Part) -> bool | None:
+    """It is no only where other drugs were recorded."""
+    if not report.texts("eMedications.03"):
+        return None
+    return report.has("eMedications.03", *codes.EPINEPHRINE)
 
 
 def _dnr(report: Part) -> bool | None:

@@ -14,6 +14,9 @@ Value = TypeVar("Value")
 NAMESPACE = "{http://www.nemsis.org}"
 # A value may stand beside this pertinent negative. Any other says that the thing did not happen.
 APPROXIMATE = "8801029"
+UNABLE_TO_COMPLETE = "8801023"
+# The diastolic value of a pressure taken by palpation.
+PALPATED = ("P", "p")
 
 
 class Part:
@@ -98,8 +101,7 @@ def minutes(start: datetime | None, end: datetime | None) -> float | None:
 
 
 def _number(text: str) -> float | None:
-    # A pressure taken by palpation has "P" for its diastolic value.
-    if text in ("P", "p"):
+    if text in PALPATED:
         return None
     if not isfinite(number := float(text)):
         raise ValueError(text)

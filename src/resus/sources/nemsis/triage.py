@@ -6,7 +6,7 @@ from typing import TypeVar
 import polars as pl
 
 from resus.sources.nemsis import codes, patient
-from resus.sources.nemsis.report import Part, minutes
+from resus.sources.nemsis.report import PALPATED, UNABLE_TO_COMPLETE, Part, minutes
 
 Value = TypeVar("Value")
 
@@ -21,6 +21,7 @@ SCHEMA = pl.Schema(
         "onset_min": pl.Float64(),
         "trauma": pl.Boolean(),
         **dict.fromkeys(VITALS, pl.Float64()),
+        **{f"{name}_unobtainable": pl.Boolean() for name in VITALS},
         "on_oxygen": pl.Boolean(),
         "avpu": pl.String(),
         "gcs": pl.Float64(),
@@ -40,6 +41,9 @@ def row(report: Part) -> patient.Row:
         "onset_min": _onset_min(report, chief),
         "trauma": report.meaning("eSituation.02", codes.INJURED),
         **{name: _first_number(sets, element) for name, element in VITALS.items()},
+        **{
+            f"{name}_unobtainable": _unobtainable(sets, element) for name, element in VITALS.items()
+        },
         "on_oxygen": _on_oxygen(report, sets),
         "avpu": _first(sets, lambda vitals: vitals.meaning("eVitals.26", codes.AVPU)),
         "gcs": _first(sets, _gcs),
@@ -68,6 +72,17 @@ def _first(sets: list[Part], read: Callable[[Part], Value | None]) -> Value | No
 
 def _first_number(sets: list[Part], element: str) -> float | None:
     return _first(sets, lambda vitals: vitals.number(element))
+
+
+def _unobtainable(sets: list[Part], element: str) -> bool | None:
+    """Tried, or only palpated, and never measured. A refusal says nothing of the patient."""
+    if _first_number(sets, element) is not None:
+        return False
+    tried = any(
+        UNABLE_TO_COMPLETE in vitals.negatives(element) or vitals.has(element, *PALPATED)
+        for vitals in sets
+    )
+    return tried or None
 
 
 def _gcs(vitals: Part) -> float | None:
