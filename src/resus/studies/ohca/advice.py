@@ -6,6 +6,7 @@ from functools import reduce
 
 import numpy as np
 import polars as pl
+from threadpoolctl import threadpool_limits
 
 from resus.arrays import Floats
 from resus.evaluate.offpolicy import MINIMUMS
@@ -18,7 +19,7 @@ from resus.studies.ohca.features import unlike_registry
 from resus.studies.ohca.limits import Limits
 from resus.studies.ohca.policy import Options
 from resus.studies.ohca.process import Process
-from resus.studies.ohca.protocol import Protocol, distil
+from resus.studies.ohca.protocol import CHOICES, EARLY_MIN, Protocol, distil
 from resus.studies.ohca.timeline import TIMES_MIN
 from resus.studies.ohca.training import Training
 from resus.tables.column import Column
@@ -34,6 +35,7 @@ _SAMPLE_PATIENTS = 10_000
 _PROTOCOL_SLACK = 2
 _COST_OF_UNSUPPORTED = 0.05
 _COST_OF_NO_ADVICE = 0.01
+_RULED_OUT = -10.0
 # In survival, where a protocol is to follow another method's advice.
 _COST_OF_A_MINUTE_OFF = 0.001
 _REASONS = [
@@ -41,7 +43,7 @@ _REASONS = [
     "The chance of ROSC on scene is worth staying for",
     "After this, staying offers less than transport",
 ]
-_EARLY_MIN, _LATE_MIN = 6, 24
+_LATE_MIN = 24
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,7 @@ def unless(refusals: Sequence[Refusal], minutes: Node) -> Node:
     return reduce(lambda kept, refusal: graph.where(refusal.when, np.nan, kept), refusals, minutes)
 
 
+@threadpool_limits.wrap(limits=1)  # type: ignore[untyped-decorator]
 def learn(process: Process, frame: pl.DataFrame, plan: Plan, given: Node | None = None) -> Advice:
     """`process` was fitted on `frame`. With `given`, another method's minutes are the full policy,
     which abstains only where nothing could be said of it."""
@@ -92,11 +95,14 @@ def learn(process: Process, frame: pl.DataFrame, plan: Plan, given: Node | None 
     price = policy.price_of_variance(choices, open_to, sample, plan.patients, plan.training.caution)
     worth = choices.survival - price * choices.variance
     tolerated = policy.open_times(choices, plan.limits.allowed, plan.min_support / _PROTOCOL_SLACK)
-    by_survival = _for_protocol(worth, tolerated, choices.usual_care, sample, plan.limits)
-    fixed = distil(by_survival, sample, ()).rows[0].leave_at_min
+    by_survival = _for_protocol(
+        choices.survival, tolerated, choices.usual_care, sample, plan.limits
+    )
+    fixed = CHOICES[int(by_survival.sum(axis=0).argmax())]
     if given is None:
         minutes, unsupported = policy.best_time(worth, open_to), ~graph.apply("max", open_to)
-        explanation, wanted = _explanation(minutes), by_survival
+        explanation = _explanation(minutes)
+        wanted = _for_protocol(worth, tolerated, choices.usual_care, sample, plan.limits)
     else:
         minutes, explanation = given, None
         unsupported = policy.at_time(choices.support, given) < MINIMUMS.support
@@ -112,10 +118,10 @@ def learn(process: Process, frame: pl.DataFrame, plan: Plan, given: Node | None 
 
 def _following(given: Node, choices: Options, sample: pl.DataFrame, limits: Limits) -> Floats:
     off_min = given - TIMES_MIN * 1.0
-    closeness = graph.apply("minimum", off_min, 0 - off_min) * _COST_OF_A_MINUTE_OFF
+    likeness = graph.apply("minimum", off_min, 0 - off_min) * _COST_OF_A_MINUTE_OFF
     open_to = policy.open_times(choices, limits.allowed, MINIMUMS.support)
     no_advice = graph.constant(-_COST_OF_A_MINUTE_OFF * TIMES_MIN[-1])
-    return _for_protocol(closeness, open_to, no_advice, sample, limits)
+    return _for_protocol(likeness, open_to, no_advice, sample, limits)
 
 
 def _for_protocol(
@@ -125,9 +131,9 @@ def _for_protocol(
     by_time = np.where(
         is_open > 0, by_time, np.minimum(by_time, usual).clip(-1) - _COST_OF_UNSUPPORTED
     )
-    return np.hstack([np.where(limits.allowed, by_time, -np.inf), usual - _COST_OF_NO_ADVICE])
+    return np.hstack([np.where(limits.allowed, by_time, _RULED_OUT), usual - _COST_OF_NO_ADVICE])
 
 
 def _explanation(minutes: Node) -> Node:
-    holds = graph.join([minutes <= _EARLY_MIN, minutes >= _LATE_MIN, 0.5])
+    holds = graph.join([minutes <= EARLY_MIN, minutes >= _LATE_MIN, 0.5])
     return graph.apply("name_highest", holds, labels=_REASONS, count=1)

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 import polars as pl
-from threadpoolctl import threadpool_limits
 
 from resus import parallel, progress
 from resus.arrays import Floats
@@ -24,29 +23,33 @@ def analyse(
 ) -> tuple[Advice, Evaluation]:
     """The advice that all the patients teach, and an evaluation in which each patient is advised
     and scored by what the other folds taught."""
-    with progress.stage("Learning the policy"), threadpool_limits(1):
+    with progress.stage("Learning the policy"):
         advice = learn(fit_process(frame, plan.predictors, SURVIVAL), frame, plan)
-    return advice, cross_fit(frame, plan, seed, outcomes)
+    return advice, cross_fit(frame, plan, seed, outcomes, advice.policies, relearn=True)
 
 
 def cross_fit(
     frame: pl.DataFrame,
     plan: Plan,
     seed: int,
-    outcomes: Sequence[str] = SURVIVAL,
-    frozen: Mapping[str, Node] | None = None,
+    outcomes: Sequence[str],
+    saved: Mapping[str, Node],
+    *,
+    relearn: bool = False,
 ) -> Evaluation:
-    """Of `frozen` policies, which are new to these patients, or else of the learner itself."""
+    """Of the `saved` policies. If these patients taught them, each fold must `relearn` them."""
     fold = folds(frame, "survived", plan.training.folds, seed)
 
-    def held_out(number: int) -> tuple[Scores, dict[str, Floats]]:
+    def held_out(number: int) -> tuple[Scores, Floats, Floats]:
         others, own = frame.filter(fold != number), frame.filter(fold == number)
         process = fit_process(others, plan.predictors, outcomes)
-        policies = learn(process, others, plan).policies if frozen is None else frozen
-        minutes = compute_all(list(policies.values()), own)
-        return scores(process, own), {n: m[:, 0] for n, m in zip(policies, minutes, strict=True)}
+        policies = learn(process, others, plan).policies if relearn else saved
+        minutes = np.hstack(compute_all([*policies.values(), *saved.values()], own))
+        return scores(process, own), minutes[:, : len(saved)], minutes[:, len(saved) :]
 
-    parts = parallel.each(held_out, np.unique(fold).tolist(), "Cross-fitting")
+    scored, *minutes = zip(
+        *parallel.each(held_out, np.unique(fold).tolist(), "Cross-fitting"), strict=True
+    )
     back = np.argsort(np.argsort(fold, kind="stable"))
-    advice = {name: np.concatenate([p[1][name] for p in parts])[back] for name in parts[0][1]}
-    return Evaluation(frame, stacked([p[0] for p in parts], back), advice)
+    advice, saved_advice = (dict(zip(saved, np.vstack(m)[back].T, strict=True)) for m in minutes)
+    return Evaluation(frame, stacked(scored, back), advice, saved_advice)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 from scipy import special
+from threadpoolctl import threadpool_limits
 
 from resus.arrays import Floats
 from resus.evaluate.confounding import Sensitivity, bias_slope
@@ -13,12 +14,11 @@ from resus.evaluate.estimate import Estimate, Interval
 from resus.learn.logistic import fit_logistic
 from resus.model import graph
 from resus.model.compute import compute
-from resus.studies.ohca.advice import FULL
+from resus.studies.ohca.advice import FULL, Plan
 from resus.studies.ohca.evaluation import Evaluation, Trial
 from resus.studies.ohca.features import contrasts
 from resus.studies.ohca.fitted_q import fitted_q_gain
 from resus.studies.ohca.timeline import LEFT, TIMES_MIN, timeline
-from resus.tables.column import Column
 
 _MOST_SITES_LISTED = 12
 
@@ -57,15 +57,18 @@ class Checks:
     sensitivity: Sensitivity | None
 
 
-def check(evaluation: Evaluation, predictors: Sequence[Column]) -> Checks:
-    trial, named = evaluation.of(FULL), contrasts(evaluation.frame, predictors)
+@threadpool_limits.wrap(limits=1)  # type: ignore[untyped-decorator]
+def check(evaluation: Evaluation, plan: Plan) -> Checks:
+    trial, named = evaluation.of(FULL), contrasts(evaluation.frame, plan.predictors)
     traits = compute(graph.join([1.0, *named.values()]), evaluation.frame)[:, 1:]
     return Checks(
         other_estimates={
             "Weighted importance sampling": trial.weighted_gain(),
             "Fitted Q-evaluation": fitted_q_gain(trial, traits),
         },
-        fixed_times={minutes: evaluation.of(minutes) for minutes in TIMES_MIN.tolist()},
+        fixed_times={
+            minutes: evaluation.of(minutes) for minutes in TIMES_MIN[plan.limits.allowed].tolist()
+        },
         subgroups=_subgroups(evaluation),
         sensitivity=sensitivity(trial, traits, list(named)),
     )

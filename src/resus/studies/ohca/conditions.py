@@ -14,7 +14,7 @@ from resus.tables.column import Column
 
 # A level or a gap that fewer patients have gets no term of its own.
 FEWEST_PATIENTS = 20
-MOST_LEVELS = 12
+MOST_LEVELS = 24
 _CUT_QUANTILES = (0.1, 0.25, 0.4, 0.55, 0.7, 0.85)
 
 

@@ -32,6 +32,8 @@ _SPREADS: dict[Kind, tuple[float, ...]] = {
     "interaction": (0.3, 0.05, 0.6),
 }
 _EARLY_MIN = 8
+# With more features than this, their steps in time are coarser, which keeps the fit quick.
+_MOST_STEPPED_FINELY = 25
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,7 @@ def fit_curve(design: Design, minutes: Sequence[Minute], *, hazard: bool, abrupt
         for minute, used in zip(minutes, possible, strict=True)
     ]
     shapes = _shapes(events)
-    terms = _terms(kinds, shapes, hazard=hazard, abrupt=abrupt)
+    terms = _terms(kinds, shapes, possible, hazard=hazard, abrupt=abrupt)
     fit = shrinkage.fit(x, minutes, terms, _start(minutes, terms))
     for _ in range(_ROUNDS):
         misfit = _misfit(x, minutes, terms.by_minute(fit.coefficients), shapes)
@@ -86,7 +88,7 @@ def fit_curve(design: Design, minutes: Sequence[Minute], *, hazard: bool, abrupt
         found += new
         x = np.column_stack([x, *(design.holds[:, parts].prod(axis=1) for parts in new)])
         kinds += ["interaction"] * len(new)
-        terms = _terms(kinds, shapes, hazard=hazard, abrupt=abrupt)
+        terms = _terms(kinds, shapes, possible, hazard=hazard, abrupt=abrupt)
         added = terms.spread[len(fit.coefficients) :]
         start = Fit(np.append(fit.coefficients, 0 * added), np.append(fit.prior_variance, added**2))
         fit = shrinkage.fit(x, minutes, terms, start)
@@ -104,12 +106,15 @@ def _shapes(events: Floats) -> Floats:
     return np.column_stack([level, trend, np.exp(-MINUTES / _EARLY_MIN), bend])
 
 
-def _terms(kinds: Sequence[Kind], shapes: Floats, *, hazard: bool, abrupt: bool) -> Terms:
+def _terms(
+    kinds: Sequence[Kind], shapes: Floats, possible: Bools, *, hazard: bool, abrupt: bool
+) -> Terms:
     knots = MINUTES[CYCLE_MIN::CYCLE_MIN]
     clock, middle = shapes[:, 1:2], np.abs(shapes[:, 1]).argmin()
     side = np.where(knots >= middle, 1, -1)
     kinks = np.maximum((clock - clock[knots].T) * side, 0)
-    steps = (MINUTES[:, None] >= knots) * 1.0 - (middle >= knots)
+    edges = MINUTES[possible][1:][:: 1 + kinds.count("main") // _MOST_STEPPED_FINELY]
+    steps = (MINUTES[:, None] >= edges) * 1.0 - (middle >= edges)
     # Each group is a feature, its profiles, its family and its prior spread.
     groups = [
         (0, shapes[:, :1], "level", 5.0),
@@ -124,7 +129,7 @@ def _terms(kinds: Sequence[Kind], shapes: Floats, *, hazard: bool, abrupt: bool)
         for shape, spread in enumerate(_SPREADS[kind]):
             groups.append((feature, shapes[:, [shape]], f"{kind} {shape}", spread))
         if abrupt and kind in ("main", "interaction"):
-            groups.append((feature, steps, "steps", 0.05))
+            groups.append((feature, steps, "steps", 0.03))
     feature_of, profiles, family_of, spread_of = zip(*groups, strict=True)
     group = np.repeat(np.arange(len(groups)), [profile.shape[1] for profile in profiles])
     return Terms(

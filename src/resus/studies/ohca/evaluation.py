@@ -37,6 +37,8 @@ class Evaluation:
     scores: Scores
     # By policy: each patient's minutes, unknown for usual care.
     advice: Mapping[str, Floats]
+    # What the saved policy says, where `advice` is that of policies learned fold by fold.
+    saved_advice: Mapping[str, Floats]
 
     @cached_property
     def sites(self) -> Ints | None:
@@ -47,14 +49,17 @@ class Evaluation:
 
     def of(self, policy: str | int) -> "Trial":
         """A policy by name, or one time for everyone."""
-        fixed = not isinstance(policy, str)
-        return Trial(
-            self, np.full(self.frame.height, policy * 1.0) if fixed else self.advice[policy]
-        )
+        if isinstance(policy, str):
+            return Trial(self, self.advice[policy], self.saved_advice[policy])
+        minutes = np.full(self.frame.height, float(policy))
+        return Trial(self, minutes, minutes)
 
     def among(self, patients: Bools) -> "Evaluation":
-        advice = {name: minutes[patients] for name, minutes in self.advice.items()}
-        return Evaluation(self.frame.filter(patients), self.scores.among(patients), advice)
+        advice, saved = (
+            {name: minutes[patients] for name, minutes in given.items()}
+            for given in (self.advice, self.saved_advice)
+        )
+        return Evaluation(self.frame.filter(patients), self.scores.among(patients), advice, saved)
 
     def observed(self, outcome: str = "survived") -> Estimate:
         return Estimate(self.frame[outcome].cast(pl.Float64).to_numpy(), self.sites)
@@ -66,6 +71,7 @@ class Trial:
 
     evaluation: Evaluation
     leave_at_min: Floats
+    saved_min: Floats
 
     @cached_property
     def advised(self) -> Bools:
@@ -73,9 +79,7 @@ class Trial:
 
     def pick(self, by_time: Floats, usual_care: Floats | float) -> Floats:
         """Each patient's entry for the advised time, or else that for usual care."""
-        column = (np.nan_to_num(self.leave_at_min) // CYCLE_MIN).astype(np.intp)
-        picked = np.take_along_axis(by_time, column[:, None], axis=1)[:, 0]
-        return np.where(self.advised, picked, usual_care).astype(np.float64)
+        return _pick(by_time, self.leave_at_min, usual_care)
 
     @cached_property
     def weight(self) -> Floats:
@@ -108,19 +112,18 @@ class Trial:
         return self.overlap.shortfall()
 
     def value(self, outcome: str = "survived") -> Estimate | None:
-        if self.shortfall is not None or outcome not in self.evaluation.scores.doubly_robust:
-            return None
-        observed = self.evaluation.observed(outcome)
-        picked = self.pick(self.evaluation.scores.doubly_robust[outcome], observed.scores)
-        return Estimate(picked, observed.sites)
+        return self._estimate(self._scores(outcome), 0.0)
 
     def gain(self, outcome: str = "survived") -> Estimate | None:
-        value = self.value(outcome)
-        return None if value is None else value - self.evaluation.observed(outcome)
+        scores = self._scores(outcome)
+        return (
+            None
+            if scores is None
+            else self._estimate(scores, self.evaluation.observed(outcome).scores)
+        )
 
     def lead_over(self, other: "Trial") -> Estimate | None:
-        ours, theirs = self.value(), other.value()
-        return None if ours is None or theirs is None else ours - theirs
+        return self._estimate(self._scores("survived"), other._scores("survived"))
 
     @property
     def verdict(self) -> Verdict:
@@ -134,3 +137,28 @@ class Trial:
         value = np.average(observed.scores, weights=self.weight)
         influence = self.weight / self.weight.mean() * (observed.scores - value)
         return Estimate(value + influence, observed.sites) - observed
+
+    def _scores(self, outcome: str) -> Floats | None:
+        """A row for the advice being evaluated, and one for the saved policy's."""
+        by_time = self.evaluation.scores.doubly_robust.get(outcome)
+        if self.shortfall is not None or by_time is None:
+            return None
+        observed = self.evaluation.observed(outcome).scores
+        return np.array([_pick(by_time, m, observed) for m in (self.leave_at_min, self.saved_min)])
+
+    def _estimate(self, scores: Floats | None, less: Floats | float | None) -> Estimate | None:
+        """Each fold's luck shapes the other folds' advice, so the folds are not independent where
+        the advice is unsettled, as it is when timing changes nothing. The variance that comes of
+        unsettled advice, half that of the difference between two policies, counts twice."""
+        if scores is None or less is None:
+            return None
+        held_out, saved = scores - less
+        unsettled = np.var(held_out - saved) / 2 / max(float(held_out.var()), 1e-30)
+        widened = held_out.mean() + (held_out - held_out.mean()) * np.sqrt(1 + min(unsettled, 1))
+        return Estimate(widened, self.evaluation.sites)
+
+
+def _pick(by_time: Floats, minutes: Floats, usual_care: Floats | float) -> Floats:
+    column = (np.nan_to_num(minutes) // CYCLE_MIN).astype(np.intp)
+    picked = np.take_along_axis(by_time, column[:, None], axis=1)[:, 0]
+    return np.where(np.isnan(minutes), usual_care, picked).astype(np.float64)

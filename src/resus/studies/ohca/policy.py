@@ -13,11 +13,13 @@ from resus.arrays import Bools, Floats
 from resus.model import graph
 from resus.model.compute import compute_all
 from resus.model.graph import Node
+from resus.studies.ohca import tolerance
 from resus.studies.ohca.curves import MINUTES
 from resus.studies.ohca.process import Process, running_sum
-from resus.studies.ohca.timeline import CYCLE_MIN, LEFT, TIMES_MIN, closeness, timeline
+from resus.studies.ohca.timeline import CYCLE_MIN, LEFT, TIMES_MIN, timeline
 
-# No time is advised at which fewer crews of the whole registry left under CPR.
+# No time is advised at which fewer crews of the whole registry left under CPR: on the minute,
+# or on both sides of it.
 FEWEST_DEPARTURES = 10
 _PRICES = np.append(0, np.geomspace(1e-4, 0.1, 16))
 
@@ -38,19 +40,20 @@ class Options:
 def options(process: Process, frame: pl.DataFrame) -> Options:
     chances = process.chances(for_advice=True)
     outlook, departs = chances.outlooks["survived"], chances.stays_until * chances.leaves
-    near, course = closeness(MINUTES, strict=True), timeline(frame)
+    course = timeline(frame)
     departures = np.bincount(course.minute[course.ending == LEFT], minlength=len(MINUTES))
-    seen = departures[: len(MINUTES)] @ near >= FEWEST_DEPARTURES
+    beside = np.minimum(np.append(0, departures)[TIMES_MIN], departures[TIMES_MIN + 1])
+    seen = departures[TIMES_MIN] + beside >= FEWEST_DEPARTURES
 
     at_times, tiny = TIMES_MIN.tolist(), 1e-6
     while_staying = running_sum(outlook.through_rosc / (chances.stays_until + tiny))
     on_leaving = chances.undecided * outlook.after_transport * ~outlook.after_transport
-    leaving_about_then = graph.affine(departs, closeness(MINUTES), tiny)
+    support = tolerance.support(departs)
     last = outlook.if_leaving.take(len(MINUTES) - 1)
     return Options(
         survival=outlook.if_leaving.take(*at_times),
-        variance=while_staying.take(*at_times) + on_leaving.take(*at_times) / leaving_about_then,
-        support=graph.affine(departs, near * seen),
+        variance=while_staying.take(*at_times) + on_leaving.take(*at_times) / (support + tiny),
+        support=support * (seen * 1.0),
         usual_care=last + graph.apply("sum", departs * (outlook.if_leaving - last)),
     )
 

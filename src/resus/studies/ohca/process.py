@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
+from threadpoolctl import threadpool_limits
 
 from resus.arrays import Floats
 from resus.model import graph
@@ -74,6 +75,8 @@ class Process:
         return Chances(undecided, leaves, _running_product(~leaves, _BEFORE), outlooks)
 
 
+# The matrices are small, and threads that wait on each other make them many times slower.
+@threadpool_limits.wrap(limits=1)  # type: ignore[untyped-decorator]
 def fit_process(
     frame: pl.DataFrame, predictors: Sequence[Column], outcomes: Sequence[str]
 ) -> Process:

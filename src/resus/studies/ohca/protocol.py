@@ -16,6 +16,7 @@ from resus.studies.ohca.timeline import TIMES_MIN
 MOST_ROWS = 8
 MOST_INPUTS = 5
 MOST_CONDITIONS_A_ROW = 3
+EARLY_MIN = 6
 EVERYONE_ELSE = "Everyone else"
 # None leaves the time to the crew.
 CHOICES: tuple[int | None, ...] = (*TIMES_MIN.tolist(), None)
@@ -24,8 +25,11 @@ _SMALLEST_ROW = 0.01
 _WORTH_A_ROW = 0.0003
 # A further condition must raise its row's worth by this factor.
 _WORTH_A_CONDITION = 1.05
-_BEAM = 4
+_BEAM = 6
 _UNKNOWN = 0.1
+# A crew that cannot answer ends at the last row, so it says to leave early only if that is better
+# for everyone by this much survival.
+_COST_OF_A_HASTY_DEFAULT = 0.01
 
 
 @dataclass(frozen=True)
@@ -59,32 +63,24 @@ class Protocol:
 
 def distil(worth: Floats, frame: pl.DataFrame, statements: Sequence[Condition]) -> Protocol:
     """`worth` has a column for each of `CHOICES`. What counts is its total, and not how often the
-    protocol matches the full policy. It is grown from an early default and from a late one."""
+    protocol matches the full policy.
+
+    The last row is the best choice for a patient of whom nothing is known. On top goes, again and
+    again, the exception that adds the most.
+    """
+    hasty = np.append(TIMES_MIN <= EARLY_MIN, False)
+    default = int((worth.mean(axis=0) - hasty * _COST_OF_A_HASTY_DEFAULT).argmax())
+    rows, current = [Row((), CHOICES[default])], worth[:, default]
     if not statements:
-        return Protocol((Row((), CHOICES[int(worth.sum(axis=0).argmax())]),))
+        return Protocol(tuple(rows))
     holds = compute(graph.join([s.holds for s in statements]), frame).astype(np.float32)
-    # Crews often cannot answer, so answers are hidden at random and the last row must be safe.
+    # Crews often cannot answer, so the rows are judged with some answers hidden at random.
     columns, column = np.unique([s.column for s in statements], return_inverse=True)
     holds *= (np.random.default_rng(0).random((len(holds), len(columns))) > _UNKNOWN)[:, column]
-    early, totals = np.arange(len(CHOICES)) < len(TIMES_MIN) // 2, worth.sum(axis=0)
-    defaults = (int(np.where(side, totals, -np.inf).argmax()) for side in (~early, early))
-    grown = [
-        _grow(default, worth, holds, statements)
-        for default in defaults
-        if np.isfinite(totals[default])
-    ]
-    return _without_idle_rows(max(grown, key=lambda pair: pair[1])[0], frame)
-
-
-def _grow(
-    default: int, worth: Floats, holds: Floats, statements: Sequence[Condition]
-) -> tuple[Protocol, float]:
-    """Put on top, again and again, the exception that adds the most. Also gives the net worth."""
-    rows, current = [Row((), CHOICES[default])], worth[:, default]
     # Age is always asked, since the protocol is for adults.
     inputs = {"age"}
     while len(rows) < MOST_ROWS:
-        gains = np.maximum(worth - current[:, None], -1e3).astype(np.float32)
+        gains = (worth - current[:, None]).astype(np.float32)
         found = _best_exception(gains, holds, statements, inputs)
         if found is None:
             break
@@ -92,7 +88,7 @@ def _grow(
         rows.insert(0, Row(tuple(statements[part] for part in parts), CHOICES[choice]))
         inputs |= {statements[part].column for part in parts}
         current = np.where(holds[:, parts].all(axis=1), worth[:, choice], current)
-    return Protocol(tuple(rows)), float(current.mean()) - _WORTH_A_ROW * len(rows)
+    return _without_idle_rows(Protocol(tuple(rows)), frame)
 
 
 def _best_exception(

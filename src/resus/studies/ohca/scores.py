@@ -7,6 +7,7 @@ patients are (Bang and Robins 2005), provided that crews do sometimes leave then
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -16,9 +17,8 @@ from resus.evaluate.offpolicy import MINIMUMS
 from resus.model.compute import CHUNK_ROWS, compute_all
 from resus.studies.ohca.curves import MINUTES
 from resus.studies.ohca.process import Process
-from resus.studies.ohca.timeline import LEFT, TIMES_MIN, Timeline, closeness, place, timeline
-
-_NEAR = closeness(MINUTES)
+from resus.studies.ohca.timeline import LEFT, TIMES_MIN, Timeline, place, timeline
+from resus.studies.ohca.tolerance import Blend
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,10 @@ class Crews:
     leaves: Floats
     stays_until: Floats
     undecided: Floats
+
+    @cached_property
+    def blend(self) -> Blend:
+        return Blend(self.stays_until * self.leaves)
 
 
 @dataclass(frozen=True)
@@ -79,11 +83,11 @@ def doubly_robust(
 ) -> Floats:
     """Inverse weighting, plus each decision's surprise times what the models expected after it.
 
-    Each time stands for leaving within its `closeness`, in the proportions that crews do. That is
-    a policy in its own right, so where timing changes nothing it adds no bias, however the
-    minutes are heaped. Where almost no crew leaves, the score falls back toward the models.
+    Each time stands for a `Blend` of the minutes around it. That is a policy in its own right, so
+    where timing changes nothing it adds no bias. Where almost no crew leaves, the score falls
+    back toward the models.
     """
-    departs = crews.stays_until * crews.leaves
+    departs = crews.blend.departs
     banked = through_rosc.cumsum(axis=1)
     if_leaving = banked + crews.undecided * after_transport
     surprise = _surprise(course, crews)
@@ -93,8 +97,10 @@ def doubly_robust(
     weighted = (
         outcome[:, None] * _followed(course, crews) + departs * staying - surprise * after_transport
     )
-    support, modelled = departs @ _NEAR, if_leaving[:, TIMES_MIN]
-    correction = (weighted @ _NEAR - support * modelled) / np.maximum(support, MINIMUMS.support)
+    support, modelled = crews.blend.support, if_leaving[:, TIMES_MIN]
+    correction = (crews.blend.of(weighted) - support * modelled) / np.maximum(
+        support, MINIMUMS.support
+    )
     score: Floats = modelled + correction
     return score
 
@@ -110,8 +116,8 @@ def _scores(process: Process, frame: pl.DataFrame) -> Scores:
         ],
         frame,
     )
-    crews, departs = Crews(leaves, stays_until, undecided), stays_until * leaves
-    support = departs @ _NEAR
+    crews = Crews(leaves, stays_until, undecided)
+    departs, support = crews.blend.departs, crews.blend.support
 
     def usually(by_minute: Floats) -> Floats:
         """Crews who stay past the end of follow-up are taken to leave then."""
@@ -127,7 +133,7 @@ def _scores(process: Process, frame: pl.DataFrame) -> Scores:
             )
             for i, name in enumerate(chances.outlooks)
         },
-        weight=_followed(course, crews) @ _NEAR / np.maximum(support, MINIMUMS.support),
+        weight=crews.blend.of(_followed(course, crews)) / np.maximum(support, MINIMUMS.support),
         support=support,
         extra_scene_min=scene_min[:, TIMES_MIN] - usually(scene_min),
         extra_transport=undecided[:, TIMES_MIN] - usually(undecided),
@@ -149,7 +155,7 @@ def _followed(course: Timeline, crews: Crews) -> Floats:
     termination follows every time of leaving from its own minute on."""
     minute, left = course.minute[:, None], course.ending[:, None] == LEFT
     stayed = np.take_along_axis(crews.stays_until, np.minimum(minute, MINUTES[-1]), axis=1)
-    event = (minute <= MINUTES) * crews.stays_until * crews.leaves / np.maximum(stayed, 1e-300)
+    event = (minute <= MINUTES) * crews.blend.departs / np.maximum(stayed, 1e-300)
     return np.where(left, (minute == MINUTES) & (crews.leaves > 0), event)
 
 

@@ -15,7 +15,7 @@ from resus.arrays import Floats, Ints
 _MOST_STEPS = 40
 # Twice the log-likelihood that a further step would gain.
 _SETTLED = 1.0
-_PRIOR_UPDATES = 3
+_PRIOR_UPDATES = 2
 # After this many steps the prior stays as it is, so that the fit must converge.
 _PRIOR_STEPS = 8
 

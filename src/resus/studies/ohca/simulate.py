@@ -102,15 +102,19 @@ def _course(world: World, p: Patients, rng: np.random.Generator) -> dict[str, pl
         _first_time(happened_by, p, world.step_min, rng)
         for happened_by in (world.rosc_by, world.terminated_by, world.left_by)
     )
-    rosc = restart_min <= np.minimum(stop_min, leave_min)
-    terminated = ~rosc & (stop_min <= leave_min)
-    end_min = np.minimum(restart_min, np.minimum(stop_min, leave_min))
-    if world.timing_matters:
-        restarts, otherwise = rosc, world.survival_after_transport(p, end_min)
-    else:
-        restarts, otherwise = np.isfinite(restart_min), world.survival_without_rosc(p)
     after_rosc = world.survival_after_rosc(p, np.minimum(restart_min, END_MIN))
-    survived = chance(np.where(restarts, after_rosc, otherwise)) & ~terminated
+    if world.timing_matters:
+        restarts = restart_min <= np.minimum(stop_min, leave_min)
+        by_transport = world.survival_after_transport(p, leave_min) * (leave_min < stop_min)
+        survived = chance(np.where(restarts, after_rosc, by_transport))
+    else:
+        restarts = np.isfinite(restart_min)
+        survived = chance(np.where(restarts, after_rosc, world.survival_without_rosc(p)))
+        # Stopping would cost lives, and timing would matter, unless crews stop only for the doomed.
+        stop_min = np.where(survived, np.inf, stop_min)
+    end_min = np.minimum(restart_min, np.minimum(stop_min, leave_min))
+    rosc = restart_min == end_min
+    terminated = ~rosc & (stop_min == end_min)
     recovers = expit(-1.15 + 1.1 * p["shockable"] + 1.2 * restarts - (p["age"] - 60) / 30)
 
     # Treatments follow the length of the scene, and cause nothing here.

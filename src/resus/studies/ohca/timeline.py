@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from resus.arrays import Bools, Floats, Ints
+from resus.arrays import Bools, Ints
 
 CYCLE_MIN = 2
 HORIZON_MIN = 30
@@ -58,14 +58,3 @@ def timeline(frame: pl.DataFrame, step_min: int = 1) -> Timeline:
     nearest = np.where(midway, np.floor(steps) + np.cumsum(midway) % 2, np.round(steps))
     minute = step_min * np.where(ending == LEFT, nearest, np.ceil(steps))
     return Timeline(np.minimum(minute, LAST_MIN + 1).astype(np.int64), ending)
-
-
-def closeness(minutes: Ints, *, strict: bool = False) -> Floats:
-    """How far leaving at each minute (rows) counts as leaving at each of `TIMES_MIN` (columns).
-
-    It falls from 1 to 0 over one cycle, or over a fifth of the advised time if that is longer
-    and `strict` is off: late in an arrest few crews leave, and a minute changes little.
-    """
-    reach_min = CYCLE_MIN if strict else np.maximum(CYCLE_MIN, TIMES_MIN / 5)
-    share: Floats = np.maximum(0, 1 - np.abs(minutes[:, None] - TIMES_MIN) / reach_min)
-    return share

@@ -60,7 +60,7 @@ def _survival(world: World, p: Patients) -> tuple[Floats, Floats]:
     else:
         never_restarts = (1 - restarted[:, -1:]) * world.survival_without_rosc(p)
         saved_later = saved.sum(axis=1, keepdims=True) - saved.cumsum(axis=1) + never_restarts
-    going_on = 1 - world.terminated_by(p, minute)
+    going_on = 1 - world.timing_matters * world.terminated_by(p, minute)
     going_before = np.hstack([np.ones_like(going_on[:, :1]), going_on[:, :-1]])
     survival = (saved * going_before).cumsum(axis=1) + going_on * saved_later
     usual_care = (np.diff(world.left_by(p, minute), prepend=0) * survival).sum(axis=1)

@@ -69,7 +69,7 @@ class World:
     def survival_after_rosc(self, p: Patients, minute: Floats) -> Floats:
         d = self._dials[1]
         score = (
-            -0.16
+            0.02
             + 0.85 * d[0] * p["shockable"]
             + 0.15 * d[1] * p["seen"]
             - 0.17 * d[2] * _decades(p)
@@ -77,7 +77,7 @@ class World:
             + 0.20 * p["frailty"]
             + p["site_quality"]
         )
-        chance: Floats = ndtr(score) * (0.45 + 0.55 / (1 + (minute / (19 * d[4])) ** 2))
+        chance: Floats = ndtr(score) * (0.45 + 0.55 / (1 + (minute / (13.5 * d[4])) ** 2))
         return chance
 
     def survival_after_transport(self, p: Patients, minute: Floats) -> Floats:
@@ -132,7 +132,8 @@ class World:
         until_min = minute + self.step_min / 2
         usual = expit((np.log(until_min) - log_median) / (0.225 * d[7] ** 0.5))
         hasty = -np.expm1(-until_min / 7)
-        by_habit = 0.93 * usual + 0.07 * hasty
+        in_haste = 0.06 + 0.05 * p["shockable"]
+        by_habit = (1 - in_haste) * usual + in_haste * hasty
         by_rule = minute >= np.where(p["shockable"] > 0, 16, 10)
         chance = (1 - self.rule_following) * by_habit + self.rule_following * by_rule
         return np.select([minute < self.earliest_min, minute >= self.latest_min], [0, 1], chance)
@@ -156,7 +157,7 @@ SCENARIOS = {
     "benefit": (World(), "Most patients gain from staying, and a few from leaving early"),
     "null": (World(timing_matters=False), "Timing changes nothing, yet long scenes look deadly"),
     "confounded": (
-        World(timing_matters=False, crews_see_frailty=0.25),
+        World(timing_matters=False, crews_see_frailty=0.4),
         "Timing changes nothing, and crews stay longer for a good sign that no column holds",
     ),
     "termination": (World(terminates=True), "Crews stay longer, and terminate in the field"),

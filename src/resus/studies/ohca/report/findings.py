@@ -76,8 +76,8 @@ def _lines(run: Run) -> list[str]:
             "More years or more sites may be enough, provided that crews vary in when they leave.",
         ]
     lines = [
-        "This is an observational estimate, and no trial. It holds if the recorded columns cover "
-        "whatever sways both the crew and the outcome.",
+        "This is an observational estimate, not the result of a trial. It holds only if the "
+        "registry records whatever sways both the crew and the outcome.",
         f"Survival would be {percent(value)}, against {percent(run.evaluation.observed().value)} "
         f"observed. Tested on {run.tested_on}; the effective sample is "
         f"{full.overlap.effective_patients:,.0f}.",

@@ -153,6 +153,8 @@ def _evaluation(run: Run) -> str:
     clustered = "by patient"
     if count >= ENOUGH_SITES:
         clustered = f"by patient or clustered by the {count} sites, whichever was wider"
+    if run.is_cross_fitted:
+        clustered += ", and were widened for the advice that changed between folds"
     return (
         f"Policies were tested on {run.tested_on}. Each gain is the mean of paired, doubly robust "
         f"scores, from models cross-fitted in {run.plan.training.folds} folds (seed "
@@ -163,8 +165,8 @@ def _evaluation(run: Run) -> str:
 
 def _grace() -> str:
     return (
-        "A departure counted as on time, with a weight falling to nothing, within 2 minutes of the "
-        "advised time or a fifth of it if that was longer."
+        "Departures before and after the advised time counted toward it in equal measure, with a "
+        "weight that fell to nothing at 2 minutes off, or at a fifth of the time if that was more."
     )
 
 

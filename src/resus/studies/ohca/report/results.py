@@ -68,7 +68,7 @@ def _protocol(run: Run) -> list[Block]:
     headers = ["Row", "Patient", "Leave by", "Patients", "Left then"]
     blocks: list[Block] = [
         "For adults in cardiac arrest of a medical cause. It gives the longest time on scene if "
-        "there is no return of spontaneous circulation (ROSC). ROSC ends the advice, and it never "
+        "there is no return of spontaneous circulation (ROSC). ROSC ends the advice. It never "
         "advises stopping resuscitation.",
         Grid("protocol", "When to leave if there is no ROSC", headers, rows, note),
         f"Against usual care: {verdict_words(trial)}."
@@ -145,7 +145,7 @@ def _moved(run: Run) -> list[Block]:
         "Medians. The usual time is when crews leave, on average, with such a patient and no ROSC. "
         f"About the same is within {CYCLE_MIN} minutes of it. The gain is within the group."
     )
-    described = {name: frame.filter(inside) for name, inside in list(groups.items())[:3]}
+    described = {name: frame.filter(own) for name, own in groups.items() if own.mean() >= 0.01}
     blocks: list[Block] = [Grid("moved", "Who would leave earlier or later", headers, rows, note)]
     if trial.advised.any():
         title = "The patients in each group"

@@ -30,7 +30,7 @@ class Run:
 
     @cached_property
     def checks(self) -> Checks:
-        return check(self.evaluation, self.plan.predictors)
+        return check(self.evaluation, self.plan)
 
     @property
     def patients(self) -> int:

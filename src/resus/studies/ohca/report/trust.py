@@ -93,7 +93,7 @@ def _subgroups(run: Run) -> list[Block]:
         ]
     clear = [f.lower() for f, p in p_values.items() if p is not None and p < 0.05 / len(p_values)]
     words = (
-        f"The gain differs by {' and '.join(clear)}, allowing for the {len(p_values)} comparisons. "
+        f"Allowing for the {len(p_values)} comparisons, the gain differs by: {', '.join(clear)}. "
         "It is in percentage points, so it tends to be larger wherever more patients can survive."
         if clear
         else f"No difference between subgroups is shown, allowing for the {len(p_values)} "

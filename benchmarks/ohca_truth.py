@@ -1,0 +1,103 @@
+"""The cardiac-arrest study against known truth, over many simulated registries.
+
+    python -m benchmarks.ohca_truth benefit null --patients 73905 --replicates 20
+
+Each registry comes from a world of its own, with effect sizes and shapes redrawn. Add "_null" to
+a scenario's name for its twin in which timing changes nothing.
+"""
+
+import argparse
+import time
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from benchmarks import replicates
+from resus.columns.ohca import COLUMNS
+from resus.evaluate.verdict import verdict
+from resus.studies.ohca.advice import FULL, PROTOCOL
+from resus.studies.ohca.analysis import analyse
+from resus.studies.ohca.assemble import saved_policies
+from resus.studies.ohca.cohort import cohort
+from resus.studies.ohca.fit import fit, plan_for
+from resus.studies.ohca.simulate import registry
+from resus.studies.ohca.study import PAPER_PATIENTS
+from resus.studies.ohca.truth import truth
+from resus.studies.ohca.world import SCENARIOS, World
+from resus.tables import config
+from resus.tables.load import load
+from resus.tables.settings import Settings
+
+# Ways of keeping time and of working, to lay over any scenario.
+PRACTICES = {
+    "whole": {},
+    "even": {"step_min": 2.0, "latest_min": 30.0},
+    "fractional": {"step_min": 0.25},
+    "narrow": {"earliest_min": 8.0, "latest_min": 22.0},
+}
+
+
+def world_named(scenario: str, practice: str) -> World:
+    world = replace(SCENARIOS[scenario.removesuffix("_null")][0], **PRACTICES[practice])
+    return replace(world, timing_matters=False) if scenario.endswith("_null") else world
+
+
+def replicate(world: World, patients: int, settings: Settings, seed: int) -> replicates.Row:
+    """The full policy's row, which holds one for the protocol and one for the paper's estimate."""
+    world = world.varied(seed)
+    table = load(registry(world, patients, seed), COLUMNS, settings)
+    started = time.process_time()
+    if settings.method == "paper":
+        model, findings = fit(table)
+        policies, summary = saved_policies(model), findings.summary
+        gains = {FULL: summary["gain"], PROTOCOL: summary["protocol"]["gain"]}
+        gains["own"], policies["own"] = summary["paper_gain"], policies[FULL]
+    else:
+        frame = cohort(table).included
+        advice, evaluation = analyse(frame, plan_for(table, frame.height), seed)
+        policies = advice.policies
+        gains = {name: evaluation.of(name).gain() for name in (FULL, PROTOCOL)}
+    seconds, known = time.process_time() - started, truth(world)
+    rows = {
+        name: {
+            "true_gain": known.gain(policies[name]),
+            "best_gain": known.best_gain,
+            "gain": gain and gain.as_dict(),
+            "verdict": verdict(gain, action_is_decision=True),
+        }
+        for name, gain in gains.items()
+    }
+    return {**rows.pop(FULL), **rows, "cpu_seconds": seconds}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    names = [*SCENARIOS, *(f"{name}_null" for name in SCENARIOS)]
+    parser.add_argument("scenarios", nargs="+", choices=names, metavar="SCENARIO")
+    parser.add_argument("--patients", type=int, default=PAPER_PATIENTS)
+    parser.add_argument("--replicates", type=int, default=20)
+    parser.add_argument("--first-seed", type=int, default=1001)
+    parser.add_argument("--practice", choices=PRACTICES, default="whole")
+    parser.add_argument("--method", choices=("recommended", "paper"), default="recommended")
+    parser.add_argument("--config", type=Path, help="A study.toml with [training] or [limits]")
+    parser.add_argument("--results", type=Path, default=Path("build/ohca_truth.jsonl"))
+    given = parser.parse_args()
+    settings = config.read(given.config) if given.config else Settings()
+    settings = settings.model_copy(update={"method": given.method})
+
+    cases = {}
+    for scenario in given.scenarios:
+        case = {"scenario": scenario, "patients": given.patients, "practice": given.practice}
+        case |= settings.model_dump(mode="json", include={"method", "training", "limits"})
+        seeds = range(given.first_seed, given.first_seed + given.replicates)
+        work = partial(replicate, world_named(scenario, given.practice), given.patients, settings)
+        rows = cases[scenario] = replicates.run(given.results, case, seeds, work)
+        cases[f"{scenario}, protocol"] = [row[PROTOCOL] for row in rows]
+        if given.method == "paper":
+            cases[f"{scenario}, the paper's estimator"] = [row["own"] for row in rows]
+    print(replicates.table(cases))
+    print(f"\nCPU seconds for the last registry: {rows[-1]['cpu_seconds']:.1f}")
+
+
+if __name__ == "__main__":
+    main()

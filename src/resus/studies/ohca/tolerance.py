@@ -1,0 +1,71 @@
+"""What counts as leaving at an advised time.
+
+Few crews leave on the very minute, so departures a little before and after count too, in equal
+measure. The mean time is then exactly the advised one, however the recorded minutes are heaped,
+and a time past the earliest or latest that crews use has no support at all.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+
+from resus.arrays import Floats
+from resus.model import graph
+from resus.model.graph import Node
+from resus.studies.ohca.timeline import CYCLE_MIN, TIMES_MIN
+
+Shares = TypeVar("Shares", Node, Floats)
+
+# The weight falls to 0 this far off. It is wider late, where few leave and a minute changes little.
+_REACH_MIN = np.maximum(CYCLE_MIN, TIMES_MIN / 5)
+# Each pair of minutes that lie equally far from an advised time. A time is paired with itself too.
+_TIME, _OFF_MIN = np.array(
+    [
+        (time, off)
+        for time, reach in enumerate(_REACH_MIN)
+        for off in range(min(int(np.ceil(reach)), TIMES_MIN[time] + 1))
+    ]
+).T
+_EARLIER, _LATER = TIMES_MIN[_TIME] - _OFF_MIN, TIMES_MIN[_TIME] + _OFF_MIN
+_WEIGHT = np.where(_OFF_MIN == 0, 0.5, 1 - _OFF_MIN / _REACH_MIN[_TIME])
+# (pairs, times)
+_BY_TIME = np.eye(len(TIMES_MIN))[_TIME] * _WEIGHT[:, None]
+
+
+@dataclass(frozen=True)
+class Blend:
+    """Leaving at each of `TIMES_MIN`, as a mixture of leaving at the minutes around it."""
+
+    # The chance that a usual crew leaves at each minute, if nothing happens first.
+    departs: Floats
+
+    @cached_property
+    def _tilt(self) -> Floats:
+        return _tilt(self.departs[:, _EARLIER], self.departs[:, _LATER])
+
+    @cached_property
+    def support(self) -> Floats:
+        """The share of crews that count as leaving at each time."""
+        return self.of(self.departs)
+
+    def of(self, times_departs: Floats) -> Floats:
+        """From a value for each minute times `departs`, the mixture's value times `support`."""
+        pairs = times_departs[:, _EARLIER] * self._tilt + times_departs[:, _LATER] * (
+            2 - self._tilt
+        )
+        blended: Floats = pairs @ _BY_TIME
+        return blended
+
+
+def support(departs: Node) -> Node:
+    """`Blend.support`, for a saved model."""
+    earlier, later = departs.take(*_EARLIER), departs.take(*_LATER)
+    return graph.affine(earlier * _tilt(earlier, later), 2 * _BY_TIME)
+
+
+def _tilt(earlier: Shares, later: Shares) -> Shares:
+    """What brings the earlier minute's share to the pair's harmonic mean, as 2 minus it does the
+    later's. Of all ways to weigh the two alike, that has the least variance."""
+    return (later * 2 + 1e-30) / (earlier + later + 1e-30)

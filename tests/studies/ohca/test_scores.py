@@ -1,0 +1,126 @@
+import numpy as np
+import polars as pl
+import pytest
+
+from resus.evaluate import offpolicy
+from resus.model import graph
+from resus.model.compute import compute
+from resus.studies.ohca import tolerance
+from resus.studies.ohca.curves import MINUTES
+from resus.studies.ohca.scores import Crews, doubly_robust
+from resus.studies.ohca.timeline import LAST_MIN, LEFT, ROSC, TERMINATED, TIMES_MIN, Timeline
+
+
+def by_minute(values):
+    return np.array([values.get(minute, 0.0) for minute in MINUTES])
+
+
+def score(course, survived, leaves, rosc, after_rosc, after_transport, stops=0.0):
+    """From each minute's chances, which are the same for every patient."""
+    goes_on = (1 - rosc) * (1 - stops)
+    undecided = np.cumprod(goes_on)
+    stays_until = np.append(1, np.cumprod(1 - leaves)[:-1])
+    rows = np.ones((len(survived), 1))
+    crews = Crews(rows * leaves, rows * stays_until, rows * undecided)
+    through_rosc = undecided / goes_on * rosc * after_rosc
+    return doubly_robust(course, survived, crews, rows * through_rosc, rows * after_transport)
+
+
+def test_three_patients_worked_by_hand():
+    # One left at 2 and lived, one had ROSC at 4 and lived, and one left at 4 and died.
+    course = Timeline(np.array([2, 4, 4]), np.array([LEFT, ROSC, LEFT]))
+    scores = score(
+        course, np.array([1.0, 1.0, 0.0]), leaves=by_minute({2: 0.25, 4: 0.5}),
+        rosc=by_minute({4: 0.2}), after_rosc=0.5, after_transport=by_minute({2: 0.2, 4: 0.1}),
+    )  # fmt: skip
+    assert scores[:, 1] == pytest.approx([0.2 + (1 - 0.2) / 0.25, 0.2, 0.2])
+    staying = 0.2 * 0.5 + 0.8 * 0.1
+    assert scores[:, 2] == pytest.approx(
+        [staying, staying + (1 - staying) / 0.75,
+         staying + (0.1 - staying) / 0.75 + (0 - 0.1) / (0.75 * 0.5)]
+    )  # fmt: skip
+
+
+def every_course(leaves, rosc, after_rosc, after_transport, stops):
+    """Each way that an arrest can end, with its outcome's chance and its own."""
+    rows, going = [], 1.0
+    for minute in MINUTES:
+        for ending, hazard, survival in (
+            (ROSC, rosc, after_rosc),
+            (TERMINATED, stops, 0 * stops),
+            (LEFT, leaves, after_transport),
+        ):
+            rows.append((minute, ending, survival[minute], going * hazard[minute]))
+            going *= 1 - hazard[minute]
+    minute, ending, survived, chance = np.array([*rows, (LAST_MIN + 1, LEFT, 0.01, going)]).T
+    return Timeline(minute.astype(int), ending.astype(int)), survived, chance
+
+
+def random_world(seed, leaving_at):
+    rng = np.random.default_rng(seed)
+    spans = {"leaves": 0.2, "rosc": 0.03, "after_rosc": 0.9, "after_transport": 0.2, "stops": 0.02}
+    world = {name: top * rng.uniform(0.3, 1, len(MINUTES)) for name, top in spans.items()}
+    world["leaves"] *= leaving_at
+    return world
+
+
+@pytest.mark.parametrize("wrong", [["leaves"], ["rosc", "after_rosc", "after_transport", "stops"]])
+def test_it_is_exact_if_either_the_crews_or_the_patients_are_modelled_wrongly(wrong):
+    # Every third cycle, so that no departure counts toward another time.
+    world, other = (random_world(seed, MINUTES % 6 == 0) for seed in (0, 1))
+    course, survived, chance = every_course(**world)
+    estimated = chance @ score(course, survived, **world | {name: other[name] for name in wrong})
+    for minutes in range(0, 31, 6):
+        _, outcome, in_trial = every_course(**world | {"leaves": by_minute({minutes: 1})})
+        assert estimated[minutes // 2] == pytest.approx(in_trial @ outcome)
+
+
+def test_where_timing_changes_nothing_heaped_odd_minutes_and_wrong_models_fake_no_gain():
+    heaps = np.where(MINUTES % 5 == 0, 1, 0.15)
+    world, other = (random_world(seed, heaps) | {"stops": 0.0 * MINUTES} for seed in (2, 3))
+    later = 0.01
+    for minute in reversed(MINUTES):
+        world["after_transport"][minute] = later
+        later += world["rosc"][minute] * (world["after_rosc"][minute] - later)
+    course, survived, chance = every_course(**world)
+    scores = score(course, survived, **other | {"leaves": world["leaves"]})
+    assert chance @ scores == pytest.approx(chance @ survived)
+
+
+def test_it_agrees_with_the_general_step_by_step_estimator():
+    world, minutes = random_world(4, MINUTES % 2 == 0) | {"stops": 0.0 * MINUTES}, 8
+    world["leaves"][0] = 0.1
+    world["rosc"] *= (MINUTES % 2 == 0) & (MINUTES > 0)
+    course, survived, chance = every_course(**world)
+    course, survived = course.among(chance > 0), survived[chance > 0]
+    value = {minutes: world["after_transport"][minutes]}
+    for minute in range(minutes, 0, -2):
+        rosc = world["rosc"][minute]
+        value[minute - 2] = rosc * world["after_rosc"][minute] + (1 - rosc) * value[minute]
+
+    rows = []
+    for patient, (end, ending) in enumerate(zip(course.minute, course.ending, strict=True)):
+        decisions = range(0, min(end + (ending == LEFT), LAST_MIN), 2)
+        rows += [
+            (patient, m, m == end, (m == decisions[-1]) * survived[patient]) for m in decisions
+        ]
+    patient, minute, left, reward = map(np.array, zip(*rows, strict=True))
+    leaves = world["leaves"][minute]
+    logs = offpolicy.Logs(patient, left * 1, reward, np.column_stack([1 - leaves, leaves]))
+    q = np.column_stack([[value.get(m, 0) for m in minute], world["after_transport"][minute]])
+    general = offpolicy.doubly_robust(logs, offpolicy.always((minute >= minutes) * 1, 2), q)
+    assert score(course, survived, **world)[:, minutes // 2] == pytest.approx(general.scores)
+
+
+def test_a_blend_leaves_at_its_time_on_average_however_crews_heap():
+    departs = np.random.default_rng(0).dirichlet(np.full(len(MINUTES), 0.5), 20)
+    blend = tolerance.Blend(departs)
+    assert np.allclose(blend.of(departs * MINUTES) / blend.support, TIMES_MIN)
+
+
+def test_there_is_no_support_beyond_the_times_that_crews_use():
+    departs = ((MINUTES >= 7) & (MINUTES <= 23)) / 17
+    support = tolerance.Blend(departs[None, :]).support[0]
+    assert TIMES_MIN[support > 1e-9].tolist() == list(range(8, 23, 2))
+    saved = compute(tolerance.support(graph.constant(departs)), pl.DataFrame({"row": [1]}))
+    assert saved[0] == pytest.approx(support)

@@ -1,0 +1,95 @@
+import json
+
+import numpy as np
+import polars as pl
+import pytest
+
+import resus
+from resus.errors import InputError
+from resus.model import store
+from resus.studies.ohca.assemble import saved_policies
+from resus.studies.ohca.fit import _extend_split, fit
+from resus.studies.ohca.simulate import registry
+from resus.studies.ohca.truth import truth
+from resus.studies.ohca.world import World
+
+REQUIRED = ["age", "shockable", "scene_min", "rosc_min", "survived"]
+
+
+def test_each_estimator_is_near_the_truth_of_the_saved_policy(runs):
+    run = runs("ohca")
+    known = truth(World()).gain(saved_policies(store.load(run.path))["full"])
+    assert run.summary["gain"]["low"] < known < run.summary["gain"]["high"]
+    for gain in run.summary["gain_by_other_estimators"].values():
+        assert gain["low"] < known < gain["high"]
+    usual = run.summary["usual_care"]
+    assert usual["survival_by_models"] == pytest.approx(usual["survival"]["value"], abs=0.002)
+
+
+def test_the_protocols_rows_are_saved_as_they_are_scored(runs):
+    run = runs("ohca")
+    rows = store.load(run.path).facts["protocol"]
+    advice = resus.predict(run.path, run.data, policy="protocol")
+    for number, row in enumerate(rows, start=1):
+        own = advice.filter(reason=f"Row {number}. {row['words']}")
+        assert own["leave_at_min"].to_list() == [row["leave_at_min"]] * row["patients"]
+    assert sum(row["patients"] for row in rows) == advice.height
+
+
+@pytest.mark.parametrize("policy", ["full", "protocol"])
+def test_predict_needs_no_course_and_refuses_patients_out_of_scope(runs, policy):
+    patients = pl.DataFrame(
+        {"age": [60, 12, 60, 60, 300, None], "shockable": [1, 1, 1, 1, 1, None],
+         "dnr": [0, 0, 1, 0, 0, None], "medical_cause": [1, 1, 1, 0, 1, None]}
+    )  # fmt: skip
+    advice = resus.predict(runs("ohca").path, patients, policy=policy)
+    assert advice["status"].to_list() == ["ok", *["not_scored"] * 4, "ok"]
+    assert advice["leave_at_min"].is_null().to_list() == [False, True, True, True, True, False]
+
+
+def test_validation_measures_the_frozen_policy_in_another_system(runs, tmp_path):
+    run, elsewhere = runs("ohca"), World(variant=21, terminates=True, step_min=0.25)
+    checked = resus.validate(run.path, registry(elsewhere, 20_000, 1), tmp_path / "out").summary
+    known = truth(elsewhere, 5000).gain(saved_policies(store.load(run.path))["full"])
+    assert checked["gain"]["low"] < known < checked["gain"]["high"]
+    assert checked["model_id"] == run.summary["model_id"]
+
+
+def test_advice_that_new_crews_never_follow_is_not_estimable(runs, tmp_path):
+    brisk = registry(World(earliest_min=9, latest_min=13), 8000, 0)
+    checked = resus.validate(runs("ohca").path, brisk, tmp_path / "out").summary
+    assert (checked["verdict"], checked["gain"]) == ("not_estimable", None)
+
+
+def test_a_registry_of_2000_with_only_the_required_columns_gets_an_honest_report(tmp_path):
+    run = resus.fit("ohca", registry(World(), 2000, 0).select(REQUIRED), tmp_path / "run")
+    assert (run.summary["verdict"], run.summary["gain"]) == ("not_estimable", None)
+    assert "survivors, and 250 are needed" in (run.path / "report.html").read_text()
+    assert set(resus.predict(run.path, registry(World(), 9, 1))["use"]) == {"not for patient care"}
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"rosc_min": pl.lit(None, pl.Float64), "rosc_on_scene": 0},
+        {"scene_min": 12, "rosc_min": pl.col("rosc_min").clip(0, 12)},
+        {"scene_min": pl.col("scene_min") + 40},
+        {"terminated": 1 - pl.col("survived")},
+        {"age": 70, "shockable": 0, "site": pl.col("patient_id") % 3},
+    ],
+)
+def test_a_degenerate_registry_claims_nothing(as_table, change):
+    model, findings = fit(as_table(registry(World(), 400, 0).with_columns(**change)))
+    assert findings.summary["verdict"] == "not_estimable"
+    json.dumps(store.flatten(model)[0], allow_nan=False)
+
+
+def test_too_few_patients_to_validate_on_is_a_message(runs, tmp_path):
+    with pytest.raises(InputError, match="3 patients are included"):
+        resus.validate(runs("ohca").path, registry(World(), 3, 0), tmp_path / "out")
+
+
+def test_long_scenes_go_back_into_the_papers_test_year_and_no_other():
+    everyone = pl.DataFrame({"year": [2018, 2019, 2019, 2018, 2019], "site": [None] * 5})
+    is_test = _extend_split(everyone, np.array([False, True, True]), seed=0)
+    assert is_test.tolist() == [False, True, True, False, True]

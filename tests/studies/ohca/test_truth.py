@@ -1,0 +1,73 @@
+"""A small seeded slice of benchmarks/ohca_truth.py."""
+
+import numpy as np
+import pytest
+
+from benchmarks import replicates
+from benchmarks.ohca_truth import replicate, world_named
+from resus.columns.ohca import COLUMNS
+from resus.model import graph
+from resus.model.compute import compute
+from resus.studies.ohca.analysis import SURVIVAL, cross_fit
+from resus.studies.ohca.checks import sensitivity
+from resus.studies.ohca.cohort import cohort
+from resus.studies.ohca.features import contrasts
+from resus.studies.ohca.fit import plan_for
+from resus.studies.ohca.simulate import draw_patients, registry
+from resus.tables.load import load
+from resus.tables.settings import Settings
+
+QUICK = Settings(training={"folds": 3})
+
+
+def covers(row):
+    return row["gain"]["low"] <= row["true_gain"] <= row["gain"]["high"]
+
+
+def test_at_the_papers_size_it_finds_most_of_the_best_gain():
+    row = replicate(world_named("benefit", "even"), 73_905, QUICK, seed=1)
+    assert row["true_gain"] >= 0.75 * row["best_gain"]
+    assert row["verdict"] == "benefit"
+    assert covers(row)
+    assert covers(row["protocol"])
+
+
+@pytest.mark.parametrize(
+    ("scenario", "practice"),
+    [("null", "narrow"), ("termination_null", "fractional"), ("sites_null", "whole")],
+)
+def test_it_claims_nothing_where_timing_changes_nothing(scenario, practice):
+    row = replicate(world_named(scenario, practice), 25_000, QUICK, seed=2)
+    assert row["true_gain"] == pytest.approx(0, abs=1e-9)
+    assert row["verdict"] == "not_shown"
+
+
+def test_the_hidden_factor_of_the_confounded_world_is_said_to_be_enough_for_its_false_gain():
+    world = world_named("confounded", "whole")
+    data = registry(world, 60_000, 3)
+    hidden = draw_patients(world, 60_000, np.random.default_rng(3))["frailty"]
+    table = load(data, COLUMNS, QUICK)
+    plan, stay = plan_for(table, 60_000), {"stay": graph.constant(24)}
+    trial = cross_fit(cohort(table).included, plan, 0, SURVIVAL, stay).of("stay")
+    traits = compute(
+        graph.join(list(contrasts(table.frame, plan.predictors).values())), table.frame
+    )
+    labels = [*map(str, range(traits.shape[1])), "hidden"]
+    found = sensitivity(trial, np.column_stack([traits, hidden / 2]), labels)
+    assert trial.verdict == "benefit"
+    assert trial.gain().low < found.bias(*found.measured["hidden"]) < trial.gain().high
+
+
+def test_replicates_resume_after_an_interruption(tmp_path):
+    results, ran = tmp_path / "results.jsonl", []
+
+    def work(seed):
+        ran.append(seed)
+        gain = {"value": 0.02, "low": 0.01 * seed, "high": 0.04}
+        return {"true_gain": 0.015, "best_gain": 0.02, "gain": gain, "verdict": "benefit"}
+
+    replicates.run(results, {"world": "a"}, [1], work)
+    results.write_text(results.read_text() + '{"case": {"wor')
+    summary = replicates.summarise(replicates.run(results, {"world": "a"}, [1, 2], work))
+    assert ran == [1, 2]
+    assert (summary["Share of best, %"], summary["Coverage, %"]) == ("75 ± 0", "50 ± 50")
