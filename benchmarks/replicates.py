@@ -17,6 +17,7 @@ def run(
     """One row for each seed of `case`. Those not yet in the JSON-lines file are run and added.
 
     A replicate gives `true_gain`, `best_gain`, `verdict` and `gain` (value, low, high; or None).
+    Where `true_gain` is not that of following the advice fully, it gives that as `followed`.
     """
     results.parent.mkdir(parents=True, exist_ok=True)
     results.touch()
@@ -37,7 +38,7 @@ def run(
 def summarise(rows: list[Row]) -> dict[str, str]:
     """Each figure with its Monte Carlo standard error. Gains are in percentage points."""
     estimated = [row for row in rows if row["gain"] is not None]
-    shares = [row["true_gain"] / row["best_gain"] for row in rows if row["best_gain"] > 1e-6]
+    shares = [row.get("followed", row["true_gain"]) / row["best_gain"] for row in rows if row["best_gain"] > 1e-6]
     covered = [r["gain"]["low"] <= r["true_gain"] <= r["gain"]["high"] for r in estimated]
     return {
         "Registries": str(len(rows)),
