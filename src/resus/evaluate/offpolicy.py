@@ -68,6 +68,8 @@ class Minimums:
     # An action is unsupported where usual care takes it less often than this.
     support: float = 0.001
     unsupported_share: float = 0.05
+    # Rare, huge weights that were never drawn leave the effective sample looking large.
+    mean_weight: float = 0.8
 
 
 MINIMUMS = Minimums()
@@ -104,6 +106,11 @@ class Overlap:
             return (
                 f"for {self.unsupported_share:.0%} of patients the policy does what usual care "
                 f"almost never does, and {minimums.unsupported_share:.0%} is the most allowed"
+            )
+        if self.mean_weight < minimums.mean_weight:
+            return (
+                f"the policy leads to courses that these data lack: the mean weight is "
+                f"{self.mean_weight:.2f}, and {minimums.mean_weight:g} is needed"
             )
         return None
 
