@@ -1,0 +1,1 @@
+"""Every speed goal, measured beside its peer: `python -m benchmarks.speed --help`."""

@@ -1,0 +1,96 @@
+"""Rows for the other commands. Each is timed cold on the command line, and as one call in Python
+once its module has been imported."""
+
+from functools import partial
+from itertools import islice
+
+from benchmarks.speed import service
+from benchmarks.speed.table import Line, figure, seconds, under
+
+# A small and a large registry, in patients.
+SIZES = {"triage": (20_000, 1_000_000), "ohca": (10_000, 200_000), "tbi": (1_000, 15_000)}
+# With these, a registry has a million rows or a little over.
+MILLION_ROWS = {"triage": 1_000_000, "ohca": 1_000_000, "tbi": 36_000}
+OPEN_DATA = (
+    ("mimic", "mimic-iv-demo", "tbi"),
+    ("mimic-ed", "mimic-iv-ed-demo", "triage"),
+    ("physionet2012", "physionet-2012", "tbi"),
+    ("nemsis", "nemsis", "ohca"),
+)
+
+
+def both_ways(bench, work, command, *arguments, **options):
+    flags = [
+        part
+        for name, value in options.items()
+        for part in ([f"--{name}"] if value is True else [f"--{name}", value])
+    ]
+    cold = bench.resus(command, *arguments, *flags)
+    function = "import_" if command == "import" else command
+    call = bench.timed(
+        "ours", "call", one_core=False, function=function, positional=arguments, named=options
+    )
+    ours = f"{seconds(cold.seconds)}, {figure(cold.peak_gb)} GB"
+    return Line(f"`{command}`, {work}", ours, f"in Python: {seconds(call['seconds'])}")
+
+
+def start(bench):
+    yield under("`resus --help`", bench.resus("--help", repeats=5).seconds, 0.3, "s")
+
+
+def predict(bench):
+    out = bench.folder / "scored.csv"
+    for study, (small, _) in SIZES.items():
+        run = bench.fitted(study, bench.patients(study, small))
+        many = bench.registry(study, bench.patients(study, MILLION_ROWS[study]), seed=1)
+        one = bench.folder / "one.csv"
+        with many.open() as lines:
+            one.write_text("".join(islice(lines, 2)))
+            rows = 1 + sum(1 for _ in lines)
+        cost = bench.resus("predict", run, one, "--out", out, repeats=5)
+        yield under(f"`predict`, {study}, one row", cost.seconds, 1, "s")
+        cost = bench.resus("predict", run, many, "--out", out)
+        yield under(f"`predict`, {study}, {rows:,} rows", cost.seconds, 20, "s")
+
+
+def study_commands(bench, study):
+    out = bench.folder / "out"
+    for patients in sorted({bench.patients(study, size) for size in SIZES[study]}):
+        timed = partial(both_ways, bench, f"{study}, {patients:,} patients")
+        data, new = (bench.registry(study, patients, seed) for seed in (0, 1))
+        run = bench.run_folder(study, patients)
+        yield timed("simulate", study, patients=patients, out=out.with_suffix(".csv"))
+        yield timed("init", study, data, out=out.with_suffix(".toml"), force=True)
+        yield timed("check", study, data)
+        yield timed("fit", study, data, out=run, force=True)
+        yield timed("validate", run, new, out=out / "validated", force=True)
+        yield timed("predict", run, new, out=out.with_suffix(".csv"))
+    yield both_ways(bench, study, "export", run, out=out / "exported", force=True)
+
+
+def imports(bench):
+    if bench.open_data is None:
+        yield Line("`import` of the open data", "not run: give --data")
+        return
+    for source, folder, study in OPEN_DATA:
+        path, out = bench.open_data.resolve() / folder, bench.folder / "imported.parquet"
+        yield both_ways(bench, folder, "import", source, path, study=study, out=out)
+
+
+def serve(bench):
+    for study, (small, _) in SIZES.items():
+        patients, log = bench.patients(study, small), bench.folder / f"{study}-audit.sqlite"
+        log.unlink(missing_ok=True)
+        run, data = bench.fitted(study, patients), bench.registry(study, patients)
+        yield from service.requests(bench, study, run, data, log)
+        out = bench.folder / "audited.csv"
+        yield both_ways(bench, f"{study}, those requests", "audit", log, study=study, out=out)
+
+
+ROWS = {
+    "help": start,
+    "predict": predict,
+    **{f"commands-{study}": partial(study_commands, study=study) for study in SIZES},
+    "imports": imports,
+    "serve": serve,
+}

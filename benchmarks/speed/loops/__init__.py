@@ -1,0 +1,1 @@
+"""What the timed processes run. A peer's modules import nothing of resus."""

@@ -1,0 +1,123 @@
+"""What a learner's policy is worth, on any `Episodes`. Each patient is advised and scored by
+models that were fitted on the other patients."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from resus import parallel
+from resus.arrays import Bools, Floats, Ints
+from resus.errors import InputError
+from resus.evaluate import offpolicy
+from resus.evaluate.estimate import Estimate, Interval
+from resus.evaluate.offpolicy import Logs, Overlap
+from resus.learn.behaviour import fit_behaviour
+from resus.learn.episodes import Episodes
+from resus.learn.network import Network, greedy
+from resus.learn.qlearning import Schedule, fit_fqe
+
+# From (state, allowed) to the chance of each action, with a row for each decision.
+Policy = Callable[[Floats, Bools], Floats]
+
+# 80 copies to the target carry a reward back through as many decisions.
+FQE = Schedule(4_000, batch=64, learning_rate=1e-3, hidden=(64, 64), target_every=50, anneal=True)
+
+
+@dataclass(frozen=True)
+class Judgement:
+    usual_care: Interval
+    # Both are None where there is a shortfall.
+    value: Interval | None
+    gain: Interval | None
+    shortfall: str | None
+    overlap: Overlap
+
+
+def best_action(network: Network) -> Policy:
+    """The policy that takes the allowed action with the highest Q-value."""
+    return lambda state, allowed: offpolicy.always(greedy(network(state), allowed), len(allowed.T))
+
+
+def cross_fit(
+    episodes: Episodes,
+    learn: Callable[[Episodes], Policy],
+    *,
+    behaviour: Floats | None = None,
+    sites: Ints | None = None,
+    schedule: Schedule = FQE,
+    folds: int = 3,
+    seed: int = 0,
+) -> Judgement:
+    """`behaviour` is usual care's chance of each action on each row, if it is known, as in a trial.
+    `sites` has a label for each patient, in order. `schedule` is FQE's, and gives the discount."""
+    _check(episodes, behaviour, sites, folds)
+    patient = np.cumsum(episodes.is_first) - 1
+    fold = np.random.default_rng(seed).permutation(patient[-1] + 1)[patient] % folds
+
+    def held_out(number: int) -> Floats:
+        others, own = episodes.among(fold != number), episodes.among(fold == number)
+        policy = learn(others)
+        q = fit_fqe(others, _chances(policy, others), schedule, seed)(own.state)
+        if behaviour is None:
+            return np.stack([_chances(policy, own), q, fit_behaviour(others, seed)(own.state)])
+        return np.stack([_chances(policy, own), q, behaviour[fold == number]])
+
+    parts = np.concatenate(parallel.each(held_out, range(folds), "Cross-fitting"), axis=1)
+    policy, q, usual = parts[:, np.argsort(np.argsort(fold, kind="stable"))]
+    numbered = None if sites is None else np.unique(sites, return_inverse=True)[1]
+    action = episodes.action.astype(np.intp)
+    logs = Logs(patient, action, episodes.reward, usual, schedule.discount, numbered)
+    return judge(logs, policy, q, behaviour_is_known=behaviour is not None)
+
+
+def judge(logs: Logs, policy: Floats, q: Floats, *, behaviour_is_known: bool) -> Judgement:
+    """The doubly robust value and gain, with room for the two errors that their scores miss."""
+    usual = offpolicy.observed(logs)
+    usual_care = Interval(**usual.as_dict())
+    overlap = offpolicy.overlap(logs, policy, usual.scores > usual.value)
+    if shortfall := overlap.shortfall():
+        return Judgement(usual_care, None, None, shortfall, overlap)
+    # After an unsupported action the return could be anything seen (Manski's worst case).
+    unseen = overlap.unsupported_share * float(np.ptp(usual.scores))
+    # Near the estimated behaviour a gain's scores vanish, but the models' joint error does not.
+    # The method takes that error to be small beside a plain mean's, so no interval is narrower.
+    least = 0.0 if behaviour_is_known else usual.high - usual.value
+
+    def widened(estimate: Estimate) -> Interval:
+        half = max(estimate.high - estimate.value, least) + unseen
+        return Interval(estimate.value, estimate.value - half, estimate.value + half)
+
+    value = offpolicy.doubly_robust(logs, policy, q)
+    return Judgement(usual_care, widened(value), widened(value - usual), None, overlap)
+
+
+def _chances(policy: Policy, episodes: Episodes) -> Floats:
+    chances = np.asarray(policy(episodes.state, episodes.allowed))
+    _check_chances("the policy", chances, episodes)
+    return chances
+
+
+def _check_chances(name: str, chances: Floats, episodes: Episodes) -> None:
+    shape = episodes.allowed.shape
+    if chances.shape != shape:
+        raise InputError(f"cross_fit: {name} has shape {chances.shape}. Give {shape}.")
+    wrong = ~np.isclose(chances.sum(axis=1), 1, atol=1e-4) | (chances < 0).any(axis=1)
+    if wrong.any():
+        raise InputError(
+            f"cross_fit: on {wrong.sum():,} rows {name} gives, for example, "
+            f"{chances[wrong.argmax()]}. Give chances of 0 or more that sum to 1."
+        )
+
+
+def _check(episodes: Episodes, behaviour: Floats | None, sites: Ints | None, folds: int) -> None:
+    patients = int(episodes.is_first.sum())
+    if not 2 <= folds <= patients / 2:
+        raise InputError(
+            f"cross_fit: {folds} folds of {patients:,} patients. Give 2 or more folds, with 2 or "
+            "more patients for each."
+        )
+    if sites is not None and len(sites) != patients:
+        raise InputError(f"cross_fit: {len(sites):,} sites. Give one for each of {patients:,}.")
+    if behaviour is not None:
+        _check_chances("`behaviour`", behaviour, episodes)
