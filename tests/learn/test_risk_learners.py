@@ -7,7 +7,7 @@ from sklearn.linear_model import LogisticRegression
 
 from resus.learn.additive import Additive, Curve, Levels, Mentions
 from resus.learn.boosting import fit_boosted
-from resus.learn.logistic import fit_logistic
+from resus.learn.logistic import fit_logistic, gram
 from resus.model import graph
 from resus.model.compute import compute
 
@@ -21,6 +21,9 @@ def test_logistic_regression_matches_scikit_learn(as_design):
     reference.fit(design, outcome, weights)
     found = fit_logistic(as_design(design), outcome, 3.0, weights=weights)
     assert found == pytest.approx(reference.coef_[0], abs=1e-5)
+    roughly = gram(design, weights / 5)
+    again = fit_logistic(as_design(design), outcome, 3.0, weights=weights, information=roughly)
+    assert again == pytest.approx(found, abs=1e-3)
 
 
 def test_additive_effects_recover_the_truth_and_match_their_graph():

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 from scipy import linalg, sparse
+from scipy.special import expit
 
 from resus.arrays import Array, Floats
-from resus.learn.logistic import fit_logistic
+from resus.learn.logistic import fit_logistic, gram
 from resus.model import graph, text
 from resus.model.compute import compute
 from resus.model.graph import Node
@@ -131,9 +132,16 @@ class Additive:
         steps = linalg.block_diag(np.empty((0, 1)), *(t.outward_steps() for t in self.terms))
         design, held = self.design[rows], np.zeros(len(steps), dtype=np.bool_)
         pull = STEEPNESS_PENALTY * EXPECTED_STEP * steps.sum(axis=0)
+        information = None
         while True:
+            if information is None and start is not None:
+                risk = expit(design @ start)
+                information = gram(design, risk * (1 - risk))
             flatness = PINNED * steps[held].T @ steps[held]
-            start = fit_logistic(design, outcome[rows], penalty + flatness, pull=pull, start=start)
+            start = fit_logistic(
+                design, outcome[rows], penalty + flatness, pull=pull, start=start,
+                information=information,
+            )  # fmt: skip
             wrong_way = (steps @ start < 0) & ~held
             if not wrong_way.any():
                 return start

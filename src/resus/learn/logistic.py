@@ -24,12 +24,14 @@ def fit_logistic(
     offset: Floats | float = 0.0,
     pull: Floats | float = 0.0,
     start: Floats | None = None,
+    information: Floats | None = None,
 ) -> Floats:
     """The coefficients b that maximise the log-likelihood minus b'Pb / 2, plus pull'b.
 
     `penalty` is P, its diagonal or one number. The design brings its own intercept column. An
     outcome may be a proportion, with its number of trials as the weight. A `pull` of Pm
-    shrinks toward m, and not 0.
+    shrinks toward m, and not 0. `information`, X'WX from near the answer, stands in for each
+    step's own: the answer is the same, in more steps that each cost far less.
     """
     size = design.shape[1]
     matrix = np.asarray(penalty) if np.ndim(penalty) == 2 else np.diag(penalty * np.ones(size))
@@ -42,12 +44,13 @@ def fit_logistic(
 
     coefficients = np.zeros(size) if start is None else start
     current, logit = loss(coefficients)
+    fixed = None if information is None else linalg.lu_factor(information + matrix)
     for _ in range(MAX_STEPS):
         risk = expit(logit)
         residual = (weights * (outcome - risk)).astype(design.dtype)
         gradient = design.T @ residual - matrix @ coefficients + pull
-        curvature = gram(design, weights * risk * (1 - risk)) + matrix
-        step = linalg.lu_solve(linalg.lu_factor(curvature), gradient)
+        curvature = fixed or linalg.lu_factor(gram(design, weights * risk * (1 - risk)) + matrix)
+        step = linalg.lu_solve(curvature, gradient)
         if gradient @ step < 2 * TOLERANCE:
             return np.asarray(coefficients + step)
         for length in 0.5 ** np.arange(12):
