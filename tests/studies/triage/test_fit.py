@@ -1,10 +1,14 @@
+from types import SimpleNamespace
+
 import numpy as np
 import polars as pl
 import pytest
 from sklearn.metrics import roc_auc_score
 
 import resus
+from resus.evaluate.estimate import Interval
 from resus.model import store
+from resus.studies.triage.finding import _weak_spots
 from resus.studies.triage.training import sample
 
 WELL = {
@@ -192,3 +196,15 @@ def test_sampling_keeps_the_events_and_says_what_it_did_to_the_odds():
     some = sample(frame, 1000, 0)
     assert (some.frame.height, some.frame["critical_care"].sum()) == (1000, 200)
     assert np.exp(some.log_odds_shift) == pytest.approx(9800 / 800)
+
+
+def test_a_certain_but_small_gap_is_no_weak_spot():
+    def missed(share):
+        return Interval(share, share - 0.002, share + 0.002)
+
+    groups = {
+        name: SimpleNamespace(events=50_000, under_triage=missed(share))
+        for name, share in (("Sex: male", 0.21), ("Age: 18 to 39", 0.4))
+    }
+    line = _weak_spots(SimpleNamespace(summary={"under_triage": missed(0.19)}, subgroups=groups))
+    assert "age 18 to 39" in line and "male" not in line
