@@ -91,6 +91,8 @@ def test_values_may_be_written_as_in_a_file(client):
     assert body["ignored"] == ["true_risk"]
     [pulseless] = predict(client, ADULT | {"heart_rate": "unobtainable"}).json()["predictions"]
     assert pulseless["alert"] and "pulse unobtainable" in pulseless["reason"]
+    flagged = ADULT | {"heart_rate": None, "heart_rate_unobtainable": True}
+    assert predict(client, flagged).json()["predictions"] == [pulseless]
 
 
 @pytest.mark.parametrize(

@@ -34,6 +34,8 @@ def build(models: Sequence[Model], settings: ServiceSettings, gate: Gate, log: A
         docs_url=None,
         redoc_url=None,
         redirect_slashes=False,
+        # Otherwise a variable in the environment would have it send traces to a collector.
+        telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
         exception_handlers={HTTPException: _no_such_route},
     )
     for policies in served:

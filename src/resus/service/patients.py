@@ -21,7 +21,9 @@ _VAGUE = {"time", "since", "rate", "level", "score", "scale", "total", "patient"
 class PatientReader:
     def __init__(self, served: Served) -> None:
         model = served.model
+        flags = [column.unobtainable_flag for column in model.columns if column.may_be_unobtainable]
         self._declared = {column.name: column for column in model.columns}
+        self._declared |= {flag: Column(flag, flag, "yes_no") for flag in flags}
         self._needs_ids = model.time_column is not None
         settings = Settings(**model.settings)
         self._other_names = {

@@ -59,11 +59,14 @@ class Served:
         names = [_patient_names(rows) for rows in requests]
         rows = [row for request in requests for row in request]
         given = set().union(*rows)
-        cells = {
-            column.name: [row.get(column.name) for row in rows]
+        # A column that nobody gives would be read to no purpose.
+        headers = [
+            header
             for column in self.inputs
-            if column.required or column.name in given
-        }
+            if column.required or given & {column.name, column.unobtainable_flag}
+            for header in {column.name} | (given & {column.unobtainable_flag})
+        ]
+        cells = {header: [row.get(header) for row in rows] for header in headers}
         # Two requests may both have a patient 1, whose histories must not meet.
         cells["patient_id"] = [f"{i}:{name}" for i, own in enumerate(names) for name in own]
         frame = pl.DataFrame(cells, schema=dict.fromkeys(cells, pl.String))

@@ -30,9 +30,11 @@ class Assessment:
     def missing(self) -> list[str]:
         """The labels of the inputs that the chart does not give."""
         given = {one.column.name for one in self.case.shown}.union(*self.case.rows)
-        # Either tells how conscious the patient is.
-        given |= {"avpu", "gcs"} if given & {"avpu", "gcs"} else set()
-        return [c.label for c in self.served.inputs if c.name not in given and c.role != "design"]
+        return [
+            column.label
+            for column in self.served.inputs
+            if column.role != "design" and given.isdisjoint((column.name, column.alternative))
+        ]
 
 
 class Assessor:
