@@ -66,7 +66,7 @@ def _draw(canvas: Canvas, sensitivity: Sensitivity, action: str) -> None:
             axes.fill_between(across, up, np.exp(9), color=colour, alpha=0.07, linewidth=0)
     axes.plot(*points.T, "o", color=GREY, markersize=4, label="Recorded factors", clip_on=False)
     for (name, _), point in zip(ranked[:_NAMED], points, strict=False):
-        axes.annotate(textwrap.shorten(name, 36), point, (5, 2), textcoords="offset points",
+        axes.annotate(textwrap.shorten(name, 36), tuple(point), (5, 2), textcoords="offset points",
                       size=8, color=INK)  # fmt: skip
     axes.set(xscale="log", yscale="log")
     for axis in (axes.xaxis, axes.yaxis):

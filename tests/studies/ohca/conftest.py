@@ -1,11 +1,9 @@
 import pytest
 
 from resus.columns.ohca import COLUMNS
-from resus.studies.ohca.advice import learn
-from resus.studies.ohca.analysis import SURVIVAL
+from resus.studies.ohca.analysis import learn_from
 from resus.studies.ohca.cohort import cohort
 from resus.studies.ohca.fit import plan_for
-from resus.studies.ohca.process import fit_process
 from resus.tables.load import load
 from resus.tables.settings import Settings
 
@@ -19,10 +17,9 @@ def as_table():
 def learned(as_table):
     """A registry's included patients and the advice that they teach, with no evaluation."""
 
-    def learn_from(data, **settings):
+    def teach(data, **settings):
         table = as_table(data, **settings)
         frame = cohort(table).included
-        plan = plan_for(table, frame.height)
-        return frame, learn(fit_process(frame, plan.predictors, SURVIVAL), frame, plan)
+        return frame, learn_from(frame, plan_for(table, frame.height))
 
-    return learn_from
+    return teach

@@ -6,7 +6,6 @@ from functools import reduce
 
 import numpy as np
 import polars as pl
-from threadpoolctl import threadpool_limits
 
 from resus.arrays import Floats
 from resus.evaluate.offpolicy import MINIMUMS
@@ -41,7 +40,7 @@ _COST_OF_A_MINUTE_OFF = 0.001
 _REASONS = [
     "Early transport offers more than staying",
     "The chance of ROSC on scene is worth staying for",
-    "After this, staying offers less than transport",
+    "The best of the times that the registry supports for such a patient",
 ]
 _LATE_MIN = 24
 
@@ -85,7 +84,6 @@ def unless(refusals: Sequence[Refusal], minutes: Node) -> Node:
     return reduce(lambda kept, refusal: graph.where(refusal.when, np.nan, kept), refusals, minutes)
 
 
-@threadpool_limits.wrap(limits=1)  # type: ignore[untyped-decorator]
 def learn(process: Process, frame: pl.DataFrame, plan: Plan, given: Node | None = None) -> Advice:
     """`process` was fitted on `frame`. With `given`, another method's minutes are the full policy,
     which abstains only where nothing could be said of it."""

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 import polars as pl
+from threadpoolctl import threadpool_limits
 
 from resus import parallel, progress
 from resus.arrays import Floats
@@ -18,13 +19,18 @@ from resus.tables.split import folds
 SURVIVAL = ("survived",)
 
 
+def learn_from(frame: pl.DataFrame, plan: Plan, given: Node | None = None) -> Advice:
+    # The matrices are small, and threads that wait on each other make them many times slower.
+    with progress.stage("Learning the advice"), threadpool_limits(1):
+        return learn(fit_process(frame, plan.predictors, SURVIVAL), frame, plan, given)
+
+
 def analyse(
     frame: pl.DataFrame, plan: Plan, seed: int, outcomes: Sequence[str] = SURVIVAL
 ) -> tuple[Advice, Evaluation]:
     """The advice that all the patients teach, and an evaluation in which each patient is advised
     and scored by what the other folds taught."""
-    with progress.stage("Learning the policy"):
-        advice = learn(fit_process(frame, plan.predictors, SURVIVAL), frame, plan)
+    advice = learn_from(frame, plan)
     return advice, cross_fit(frame, plan, seed, outcomes, advice.policies, relearn=True)
 
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 from scipy import special
-from threadpoolctl import threadpool_limits
 
 from resus.arrays import Floats
 from resus.evaluate.confounding import Sensitivity, bias_slope
@@ -57,7 +56,6 @@ class Checks:
     sensitivity: Sensitivity | None
 
 
-@threadpool_limits.wrap(limits=1)  # type: ignore[untyped-decorator]
 def check(evaluation: Evaluation, plan: Plan) -> Checks:
     trial, named = evaluation.of(FULL), contrasts(evaluation.frame, plan.predictors)
     traits = compute(graph.join([1.0, *named.values()]), evaluation.frame)[:, 1:]

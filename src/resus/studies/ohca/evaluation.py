@@ -18,8 +18,6 @@ from resus.studies.ohca.timeline import CYCLE_MIN
 FEWEST_PATIENTS = 10
 # Of survivors and of deaths. With fewer, a handful of heavily weighted survivors set the estimate.
 FEWEST_EVENTS = 250
-# Weights average 1. Surely less means that the crews' model sees departures that are not there.
-LOWEST_MEAN_WEIGHT = 0.85
 
 
 def require_patients(frame: pl.DataFrame, place: str) -> None:
@@ -107,8 +105,6 @@ class Trial:
                 return f"there are {events:,.0f} {name}, and {FEWEST_EVENTS} are needed"
         if not self.advised.any():
             return "the registry supports no time within the limits for any patient"
-        if self.overlap.shortfall() is None and Estimate(self.weight).high < LOWEST_MEAN_WEIGHT:
-            return "crews followed the advice far less often than the model of their habits expects"
         return self.overlap.shortfall()
 
     def value(self, outcome: str = "survived") -> Estimate | None:

@@ -50,7 +50,7 @@ def features(frame: pl.DataFrame, predictors: Sequence[Column], course: Timeline
 
 def contrasts(frame: pl.DataFrame, predictors: Sequence[Column]) -> dict[str, Node]:
     """By label, the plainest features: a category's levels are set against its commonest."""
-    found = {}
+    found: dict[str, Node] = {}
     for column in predictors:
         main = [f for f in _features(column, frame[column.name]) if f.kind == "main"]
         found |= {feature.label: feature.node for feature in main[len(main) > 1 :]}

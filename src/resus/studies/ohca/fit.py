@@ -5,17 +5,15 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from resus import progress
 from resus.arrays import Bools
 from resus.model.model import Model
 from resus.report.blocks import Findings
-from resus.studies.ohca.advice import Plan, learn
-from resus.studies.ohca.analysis import SURVIVAL, analyse, cross_fit
+from resus.studies.ohca.advice import Plan
+from resus.studies.ohca.analysis import analyse, cross_fit, learn_from
 from resus.studies.ohca.assemble import assemble, saved_policies
 from resus.studies.ohca.cohort import LONG_SCENE, cohort, select, with_outcomes
 from resus.studies.ohca.evaluation import require_patients
 from resus.studies.ohca.limits import Limits
-from resus.studies.ohca.process import fit_process
 from resus.studies.ohca.report.findings import findings
 from resus.studies.ohca.report.run import Run
 from resus.studies.ohca.training import Training
@@ -68,9 +66,7 @@ def _by_paper(table: Table) -> tuple[Model, Findings]:
     training, (test, outcomes) = everyone.filter(~is_test), with_outcomes(everyone.filter(is_test))
     require_patients(test, f"{table.name}, test patients")
     plan = replace(plan, patients=test.height)
-    with progress.stage("Distilling the protocol"):
-        process = fit_process(training, plan.predictors, SURVIVAL)
-        advice = learn(process, training, plan, published.leave_at_min)
+    advice = learn_from(training, plan, published.leave_at_min)
     evaluation = cross_fit(test, plan, table.settings.seed, outcomes, advice.policies)
     model = assemble(table, training, advice, evaluation, published.parts, published.facts)
     return model, findings(Run(table, patients, plan, model, evaluation, published=published))

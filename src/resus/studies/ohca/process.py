@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
-from threadpoolctl import threadpool_limits
 
 from resus.arrays import Floats
 from resus.model import graph
@@ -75,8 +74,6 @@ class Process:
         return Chances(undecided, leaves, _running_product(~leaves, _BEFORE), outlooks)
 
 
-# The matrices are small, and threads that wait on each other make them many times slower.
-@threadpool_limits.wrap(limits=1)  # type: ignore[untyped-decorator]
 def fit_process(
     frame: pl.DataFrame, predictors: Sequence[Column], outcomes: Sequence[str]
 ) -> Process:
@@ -102,10 +99,8 @@ def fit_process(
 
     def ended(ending: int) -> list[slice]:
         """For each minute, the patients who ended in that way then."""
-        first, stop = (
-            np.searchsorted(course.place, place(MINUTES, ending), side)
-            for side in ("left", "right")
-        )  # type: ignore[call-overload]
+        places = place(MINUTES, ending)
+        first, stop = np.searchsorted(course.place, [places, places + 1])
         return [slice(*pair) for pair in zip(first, stop, strict=True)]
 
     def hazard(ending: int) -> Curve:

@@ -73,7 +73,12 @@ def support(run: Run) -> Figure:
     def draw(canvas: Canvas) -> None:
         axes = canvas.subplots()
         weights = np.full(len(shares), 1 / len(shares))
-        axes.hist(shares.clip(lowest, 1), np.geomspace(lowest, 1, 45), weights=weights, color=BLUE)
+        axes.hist(
+            shares.clip(lowest, 1),
+            np.geomspace(lowest, 1, 45).tolist(),
+            weights=weights,
+            color=BLUE,
+        )
         axes.axvline(MINIMUMS.support, color=ORANGE, linestyle="--", label="Unsupported below this")
         axes.set(xscale="log", ylabel="Share of patients")
         axes.set_xlabel("Chance that a usual crew leaves at about the advised time")

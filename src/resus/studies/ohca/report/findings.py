@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from threadpoolctl import threadpool_limits
+
 from resus import progress
 from resus.report import confounding
 from resus.report.blocks import Findings
@@ -17,7 +19,7 @@ from resus.studies.ohca.report.words import against_fixed_time, fixed_time, in_p
 
 def findings(run: Run) -> Findings:
     published, full = run.published, run.trials[FULL]
-    with progress.stage("Checking the result"):
+    with progress.stage("Checking the result"), threadpool_limits(1):
         sections = [*results.sections(run), *trust.sections(run), results.registry(run)]
     if published is None:
         section, audited = audit(run.cohort.included, run.table.settings.report.min_count)
@@ -32,7 +34,7 @@ def findings(run: Run) -> Findings:
     headline = _headline(run)
     return Findings(
         headline=headline,
-        lines=_lines(run),
+        lines=[*_lines(run), *_papers_own(run)],
         key_figures={
             "Gain in survival, points": points(full.gain()),
             "Gain by the protocol": points(run.trials[PROTOCOL].gain()),
@@ -70,8 +72,8 @@ def _lines(run: Run) -> list[str]:
     full, protocol = run.trials[FULL], run.trials[PROTOCOL]
     if (value := full.value()) is None:
         return [
-            f"It was to be tested on {run.tested_on}. That is no evidence against the advice, and "
-            "none for it. Do not use it for patient care.",
+            "That is no evidence for the advice, and none against it. It is not for patient care.",
+            f"The test was on {run.tested_on}.",
             f"The protocol: {verdict_words(protocol)}.",
             "More years or more sites may be enough, provided that crews vary in when they leave.",
         ]
@@ -88,14 +90,18 @@ def _lines(run: Run) -> list[str]:
         lines.insert(2, f"Good neurological recovery: {in_points(recovery)}.")
     if full.verdict != "not_shown" and run.checks.sensitivity is not None:
         lines.append(confounding.in_a_line(run.checks.sensitivity, "leaving"))
-    if run.published is not None and run.published.own_gain is not None:
-        lines.append(
-            f"The paper's own estimator gives {in_points(run.published.own_gain)}. Its interval "
-            "leaves out the error of its models, so it does not set the verdict."
-        )
     if run.model.policies[FULL].verdict == "harm":
-        lines.append("The fit's verdict was harm, so `predict` gives usual care to everyone.")
+        lines.append("The fit's verdict was harm, so the model gives usual care to everyone.")
     return lines
+
+
+def _papers_own(run: Run) -> list[str]:
+    if run.published is None or run.published.own_gain is None:
+        return []
+    return [
+        f"The paper's own estimator gives {in_points(run.published.own_gain)}. Its interval "
+        "leaves out the error of its models, so it does not set the verdict."
+    ]
 
 
 def _arms(run: Run) -> dict[str, int]:

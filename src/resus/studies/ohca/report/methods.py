@@ -178,8 +178,9 @@ def _missing(run: Run) -> str:
         "an indicator where that was common."
     )
     if RECOVERED in frame.columns and (unknown := frame["good_neuro"].null_count()):
+        share = percent(unknown / frame.filter("survived").height)
         text += (
-            f" Neurological outcome was unknown in {percent(unknown / frame['survived'].sum())} of "
+            f" Neurological outcome was unknown in {share} of "
             "survivors, who were given the rate of those with the same rhythm and ROSC."
         )
     return text

@@ -75,8 +75,9 @@ def _overlap(run: Run) -> list[Block]:
         "termination came first. The effective sample is what they are worth once weighted, and "
         "the weights should average 1. Unsupported advice is a time that under "
         f"{MINIMUMS.support:.1%} of crews choose. A gain needs {FEWEST_EVENTS} survivors and as "
-        f"many deaths, an effective sample of {MINIMUMS.effective_patients:g}, and no more than "
-        f"{MINIMUMS.unsupported_share:.0%} unsupported."
+        f"many deaths, an effective sample of {MINIMUMS.effective_patients:g} (and of "
+        f"{MINIMUMS.effective_events:g} among survivors), a mean weight of "
+        f"{MINIMUMS.mean_weight:g}, and no more than {MINIMUMS.unsupported_share:.0%} unsupported."
     )
     grid = Grid("overlap", "How much the registry has to say of each policy", headers, rows, note)
     return [grid, figures.support(run)] if run.trials[FULL].advised.any() else [grid]
