@@ -132,3 +132,15 @@ def test_every_fault_in_episodes_is_named_at_once():
             allowed=np.array([[False, False], [True, True], [True, True]]),
         )
     assert len(error.value.problems) == 5
+
+
+def test_squared_error_finds_the_mean_of_a_rare_large_reward_and_hubers_loss_does_not():
+    reward = np.where(np.arange(1000) % 10 == 0, 50.0, 0)
+    rows = (np.arange(1000), np.ones((1000, 1)), np.zeros(1000, int), reward)
+    episodes = Episodes(*rows, np.ones((1000, 1), bool))
+    squared, huber = (
+        fit_dqn(episodes, Schedule(2000, 256, 1e-2, hidden=(8,), anneal=True, huber=flag), 0)
+        for flag in (False, True)
+    )
+    assert squared(np.ones((1, 1))).item() == pytest.approx(5, abs=0.3)
+    assert huber(np.ones((1, 1))).item() < 0.2

@@ -74,6 +74,7 @@ class Bellman:
     dueling: bool = False
     # The weight of the conservative penalty.
     alpha: float = 0.0
+    huber: bool = True
 
     def layers(self, weights: Weights) -> Weights:
         return [*weights[:-1], fold_dueling(*weights[-1])] if self.dueling else weights
@@ -99,7 +100,8 @@ class Bellman:
         q = self.q(weights, steps.state)
         error = (q * steps.taken).sum(axis=-1) - (steps.reward + steps.carry * future)
         # Evaluation needs the mean return, which Huber's loss misses where errors pass 1.
-        loss: jax.Array = optax.l2_loss(error) if self.rule == "given" else optax.huber_loss(error)
+        is_huber = self.huber and self.rule != "given"
+        loss: jax.Array = optax.huber_loss(error) if is_huber else optax.l2_loss(error)
         if self.alpha:
             loss += self.alpha * conservative_penalty(q, steps.taken, steps.allowed)
         return loss.mean()

@@ -4,7 +4,7 @@ Each fit is pure and uses one core, so run seeds and folds through `resus.parall
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Literal
 
@@ -44,6 +44,8 @@ class Schedule(Pace):
     # these otherwise hold the earlier values too loosely, which then swing without settling.
     even_steps: bool = False
     keep_checkpoints: bool = False
+    # Huber's loss caps each error at 1, and so misses rare, large rewards. Off, errors are squared.
+    huber: bool = True
 
     def __post_init__(self) -> None:
         counts = (self.steps, self.batch, self.check_every, self.target_every, *self.hidden)
@@ -141,7 +143,7 @@ def _fit(
     seed: int,
     validation: Episodes | None = None,
 ) -> Network:
-    rng = np.random.default_rng(seed)
+    objective, rng = replace(objective, huber=schedule.huber), np.random.default_rng(seed)
     sizes = (episodes.state.shape[1], *schedule.hidden, episodes.actions + objective.dueling)
     start = random_layers(sizes, rng)
     at = transitions(episodes, policy, schedule.discount)
