@@ -92,7 +92,7 @@ def main():
     parser.add_argument("scenarios", nargs="+", choices=[*WORLDS, "varied", "varied_null"])
     parser.add_argument("--patients", type=int, default=2745)
     parser.add_argument("--replicates", type=int, default=20)
-    parser.add_argument("--first-seed", type=int, default=1000)
+    parser.add_argument("--first-seed", type=int, default=2000)
     parser.add_argument("--method", choices=["recommended", "paper"], default="recommended")
     parser.add_argument("--results", type=Path, default=Path("build/tbi_truth.jsonl"))
     given = parser.parse_args()

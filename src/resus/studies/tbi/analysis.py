@@ -19,7 +19,7 @@ from resus.studies.tbi import gain as estimator
 from resus.studies.tbi.cohort import OUTCOME, Stays
 from resus.studies.tbi.gain import Shift
 from resus.studies.tbi.harm import Evidence, Harm, evidence, fit_harm
-from resus.studies.tbi.history import History, Reading, history, readings
+from resus.studies.tbi.history import History, Reading, history, readings, with_hindsight
 from resus.studies.tbi.policy import as_policy, choose, open_bands
 from resus.studies.tbi.practice import Practice, practice
 from resus.studies.tbi.traits import Trait, traits
@@ -116,6 +116,20 @@ def evaluate(chart: Chart, vitals: Sequence[Vital], bands: Sequence[dict[str, No
     return Evaluation(chart, tuple(shifts), tuple(curves))
 
 
+def gain_with_hindsight(evaluation: Evaluation) -> Estimate | None:
+    """Less confounded than the gain, but without any effect that acts through the measurements."""
+    chart = evaluation.chart
+    stays, past = chart.stays, with_hindsight(chart.stays, chart.past, chart.fold, chart.seed)
+    if past is None:
+        return None
+    shifts = []
+    for part in evaluation.shifts:
+        usual = practice(stays, past, part.vital)
+        again = estimator.shift(stays, past, usual, part.vital, {"advised": part.edges}, chart.seed)
+        shifts.append(replace(again, carry_over=part.carry_over, instability=part.instability))
+    return estimator.gain(stays, past, shifts)
+
+
 def _learn(chart: Chart, vital: Vital, allowed: Node) -> tuple[Learned, Shift, Evidence]:
     stays, candidates = chart.stays, chart.traits
     usual = practice(stays, chart.past, vital)
@@ -130,7 +144,9 @@ def _learn(chart: Chart, vital: Vital, allowed: Node) -> tuple[Learned, Shift, E
         return Learned(harm, {"advised": band, "constant": constant, "guideline": limits})
 
     without = [learn(by_fold[:held] + by_fold[held + 1 :]) for held in range(FOLDS)]
-    policies = {name: np.empty((len(stays.patient), 2)) for name in without[0].bands}
+    policies: dict[str, Floats] = {
+        name: np.empty((len(stays.patient), 2)) for name in without[0].bands
+    }
     for held, learned in enumerate(without):
         for name, edges in edges_on(stays.among(chart.fold == held), learned.bands).items():
             policies[name][chart.fold[stays.patient] == held] = edges

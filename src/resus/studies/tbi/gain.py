@@ -26,6 +26,8 @@ class Shift:
     """One vital sign's part in the gain. Arrays have an entry for each reading under advice."""
 
     vital: Vital
+    # The advised band's edges, on all of the cohort's rows.
+    edges: Floats
     rows: Ints
     in_band: Bools
     # The weight of each reading under each policy, and survival less its forecast.
@@ -75,6 +77,7 @@ def shift(
     wander = fit_wander(stays.grid(upcoming[1]))
     return Shift(
         vital,
+        policies["advised"],
         usual.rows[advised],
         in_band[advised, 0],
         dict(zip(policies, weights[advised].T, strict=True)),
@@ -89,7 +92,8 @@ def gain(stays: Stays, past: History, shifts: Sequence[Shift], policy: str = "ad
     scores = np.sum([s.carry_over * s.first_order(stays, policy) for s in shifts], axis=0)
     scores *= flattening(float(scores.mean()), past.logit[stays.is_last])
     # Each fold's policy is learned from the others' outcomes, which ties their scores together,
-    # the more so as the policy is unstable. At worst that doubles the variance.
+    # the more so as the policy is unstable. For a band of about one standard deviation either side,
+    # the variance grows by about the instability itself. At worst it doubles.
     widening = np.sqrt(1 + min(1, np.mean([s.instability for s in shifts])))
     return Estimate(scores.mean() + widening * (scores - scores.mean()), stays.sites)
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import linalg
+from scipy.special import softmax
 
 from resus.arrays import Bools, Floats, Ints
 from resus.studies.tbi.cohort import Stays
@@ -21,12 +22,15 @@ from resus.studies.tbi.vitals import Vital
 
 # Priors, in log odds for a whole stay one `Vital.scale` from the middle of the limits. With no
 # evidence they advise that middle. The three shapes are a slope, a bowl and its lopsidedness.
-SHAPE_MEAN, SHAPE_SD = (0, 0.2, 0), (0.4, 0.3, 0.1)
+SHAPE_MEAN, SHAPE_SD = (0, 0.25, 0), (0.4, 0.3, 0.05)
 SLOPE, BOWL = 0, 1
-LEAST_BOWL = 0.08
-BUMPS, BUMP_SD, BUMP_ODDS = np.arange(-2.0, 2.5), 0.4, 0.5
-TILT_SD = 0.3
-MOST_TRAITS = 3
+LEAST_BOWL = 0.15
+BUMPS, BUMP_SD, BUMP_ODDS = np.arange(-2.0, 2.5), 0.3, 0.5
+# How far one standard deviation of a trait may move the best value, in `Vital.scale`.
+MOVE_SD = 0.5
+MOST_JOINED = 3
+# An option is left out of the average if its chance is under this share of the best one's.
+PLAUSIBLE = 0.2
 CURVE = len(SHAPE_SD) + len(BUMPS)
 
 
@@ -70,7 +74,8 @@ class Harm:
 
     def by_band(self) -> Floats:
         """(bands, 2): the curve's mean within each band, and that of the slope's shape."""
-        shapes = basis(self.vital, np.linspace(*self.vital.bands.T, 5)).mean(axis=0)
+        low, high = self.vital.bands.T
+        shapes = basis(self.vital, np.linspace(low, high, 5)).mean(axis=0)
         return np.column_stack([shapes @ self.curve, shapes[:, SLOPE]])
 
 
@@ -108,40 +113,47 @@ def evidence(
 def fit_harm(
     vital: Vital, found: Evidence, traits: Sequence[Trait], *, tailor: bool = True
 ) -> Harm:
-    """The posterior mean. Bumps and traits enter one by one while the posterior odds favour it."""
+    """The posterior mean, averaged over which traits matter and whether the curve has bumps."""
     score, information = found.likelihood()
     mean, sd = np.zeros(len(score)), np.zeros(len(score))
     mean[: len(SHAPE_MEAN)], sd[: len(SHAPE_SD)] = SHAPE_MEAN, SHAPE_SD
     score = score - information @ mean
+    # Moving a bowl sideways tilts it in proportion to its depth, so a flat curve gets little tilt.
+    bowl = max(mean[BOWL] + _posterior(score, information, sd)[1][BOWL], LEAST_BOWL)
     edges = np.cumsum([CURVE, *(trait.values.shape[1] for trait in traits)])
     places = {trait: slice(*edges[i : i + 2]) for i, trait in enumerate(traits)}
     options = [(slice(len(SHAPE_SD), CURVE), BUMP_SD, BUMP_ODDS)]
-    options += [(place, TILT_SD, trait.odds) for trait, place in places.items() if tailor]
+    options += [(at, 2 * bowl * MOVE_SD, trait.odds) for trait, at in places.items() if tailor]
 
-    def adding(place: slice, spread: float) -> Floats:
-        wider = sd.copy()
-        wider[place] = spread
-        return wider
-
-    current, _ = _posterior(score, information, sd)
-    for _ in range(MOST_TRAITS + 1):
-        tried = [
-            (_posterior(score, information, adding(place, spread))[0], np.log(odds), place, spread)
-            for place, spread, odds in options
-            if not sd[place].any()
-        ]
-        if not tried:
-            break
-        likelihood, log_odds, place, spread = max(tried, key=lambda t: t[0] + t[1])
-        if likelihood + log_odds <= current:
-            break
-        current, sd = likelihood, adding(place, spread)
-
-    coefficients = mean + _posterior(score, information, sd)[1]
+    coefficients = mean + _averaged(score, information, sd, options)
     # Noise can turn the bowl over, which would send advice to the limits.
     coefficients[BOWL] = max(coefficients[BOWL], LEAST_BOWL + abs(coefficients[BOWL + 1]))
-    tilts = tuple((t, coefficients[place]) for t, place in places.items() if sd[place].any())
+    tilts = tuple((t, coefficients[at]) for t, at in places.items() if coefficients[at].any())
     return Harm(vital, coefficients[:CURVE], tilts)
+
+
+def _averaged(
+    score: Floats, information: Floats, sd: Floats, options: list[tuple[slice, float, float]]
+) -> Floats:
+    """Each option frees some coefficients: (which, their prior's spread, its prior odds).
+
+    Options join one by one while the best is likelier than none. Then the mean is averaged over
+    the plausible choices of one more.
+    """
+    for joined in range(MOST_JOINED + 1):
+        priors, log_odds = [sd], [0.0]
+        for place, spread, odds in options:
+            if not sd[place].any():
+                priors.append(sd.copy())
+                priors[-1][place] = spread
+                log_odds.append(np.log(odds))
+        likelihoods, means = zip(*(_posterior(score, information, p) for p in priors), strict=True)
+        chance = softmax(np.add(likelihoods, log_odds))
+        if chance.argmax() == 0 or joined == MOST_JOINED:
+            break
+        sd = priors[chance.argmax()]
+    weights = chance * (chance >= PLAUSIBLE * chance.max())
+    return np.asarray(np.average(means, axis=0, weights=weights))
 
 
 def curve_covariance(found: Evidence) -> tuple[Floats, Floats]:

@@ -50,8 +50,9 @@ def readings(columns: Sequence[Column]) -> list[Reading]:
 class History:
     # (rows, features), standardised. The first is an intercept.
     features: Floats
-    # The column that each feature comes of.
+    # The column that each feature comes of, and which view of that column's past it is.
     source: tuple[str, ...]
+    view: tuple[str, ...]
     # The log odds of death, from a model that was fitted on the other folds.
     logit: Floats
 
@@ -66,16 +67,37 @@ class History:
 def history(stays: Stays, known: Sequence[Reading], fold: Ints, seed: int) -> History:
     values = compute(graph.join([reading.node for reading in known]), stays.frame)
     elapsed = stays.window / WINDOWS
-    clock = {"elapsed": elapsed, "squared": elapsed**2, "early": 1 / (stays.window + 1)}
-    parts = [("", np.ones(len(values), np.float32)), *(("hour", x) for x in clock.values())]
+    clock: dict[str, Floats] = {
+        "elapsed": elapsed,
+        "squared": elapsed**2,
+        "early": 1 / (stays.window + 1),
+    }
+    parts = [("hour", view, x) for view, x in clock.items()]
     for reading, series in zip(known, values.T, strict=True):
-        parts += [(reading.column, x) for x in _summaries(stays, series).values()]
-    parts = [parts[0], *((source, x) for source, x in parts[1:] if x.std() > 1e-6)]
-    features = np.ones((len(values), len(parts)), np.float32, order="F")
-    for place, (_, feature) in enumerate(parts[1:], 1):
+        parts += [(reading.column, view, x) for view, x in _summaries(stays, series).items()]
+    parts = [part for part in parts if part[2].std() > 1e-6]
+    features = np.ones((len(values), 1 + len(parts)), np.float32, order="F")
+    for place, (_, _, feature) in enumerate(parts, 1):
         features[:, place] = standardised(feature)
-    source = tuple(source for source, _ in parts)
-    return History(features, source, log_odds(stays, features, fold, seed))
+    source, view = zip(("", ""), *(part[:2] for part in parts), strict=True)
+    return History(features, source, view, log_odds(stays, features, fold, seed))
+
+
+def with_hindsight(stays: Stays, past: History, fold: Ints, seed: int) -> History | None:
+    """Adds the other measurements in the action's own window, and their means over the whole stay.
+
+    None if there are no others. SOFA and SIRS are not among them, as they hold the vital signs.
+    """
+    others = past.apart_from("temp_c", "map_mmhg", "sofa", "sirs")
+    latest, mean = (others & (np.array(past.view) == view) for view in ("latest", "mean"))
+    if not latest.any():
+        return None
+    same_window = past.features[:, latest][np.arange(len(stays.patient)) + ~stays.is_last]
+    whole_stay = past.features[stays.is_last][:, mean][stays.patient]
+    features = np.asfortranarray(np.hstack([past.features, same_window, whole_stay]))
+    added = ("hindsight",) * (features.shape[1] - len(past.source))
+    logit = log_odds(stays, features, fold, seed)
+    return History(features, past.source + added, past.view + added, logit)
 
 
 def log_odds(stays: Stays, features: Floats, fold: Ints, seed: int) -> Floats:

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from resus.arrays import Bools, Floats
+from resus.arrays import Bools, Floats, Ints
+from resus.learn.episodes import starts
 from resus.model import graph
 from resus.model.graph import Node
 from resus.model.model import Policy, Refusal
@@ -15,6 +16,8 @@ from resus.studies.tbi.vitals import Vital, position, within
 
 # A band is open to a kind of patient if it held this share of their readings, and this many.
 SEEN_SHARE, SEEN_READINGS = 0.03, 10
+# It is open to nobody unless this many patients were ever in it.
+SEEN_PATIENTS = 10
 # A kind is a fifth of the cohort by one trait. The traits that close the most bands are kept.
 KINDS, KIND_TRAITS = 5, 2
 KIND_READINGS = SEEN_READINGS / SEEN_SHARE
@@ -26,10 +29,11 @@ def open_bands(stays: Stays, vital: Vital, traits: Sequence[Trait]) -> Node:
     """For each row and band, whether it may be advised. No outcome is used."""
     rows = stays.measured_next(vital.column)
     inside = within(stays.values(vital.column)[rows + 1], vital.bands).astype(np.float32)
-    overall = _seen(inside.sum(axis=0), len(rows))
+    patients = np.add.reduceat(inside, np.flatnonzero(starts(stays.patient[rows]))) > 0
+    overall = _seen(inside.sum(axis=0), len(rows)) & (patients.sum(axis=0) >= SEEN_PATIENTS)
     closed: list[tuple[float, str, Node]] = []
     for trait in traits:
-        if trait.column == vital.column or trait.values.shape[1] > 1 or not len(rows):
+        if trait.column == vital.column or trait.values.shape[1] > 1:
             continue
         values = trait.values[rows, 0]
         # Just off the quantiles, so that a tie falls on the same side in any precision.
@@ -83,5 +87,5 @@ def as_policy(
     return Policy(advice, (*out_of_scope(), *refusals, *unseen), position(vitals, advice), verdict)
 
 
-def _seen(counts: Floats, readings: Floats | int) -> Bools:
+def _seen(counts: Floats, readings: Ints | int) -> Bools:
     return np.asarray(counts >= np.maximum(SEEN_SHARE * readings, SEEN_READINGS))

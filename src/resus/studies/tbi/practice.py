@@ -44,7 +44,7 @@ class Projection:
         size = self.design.shape[1]
         return _cross(self.design, self.design) + RIDGE * len(self.design) * np.eye(size)
 
-    def residual(self, targets: Floats, using: Bools | None = None) -> Floats:
+    def residual(self, targets: Floats | Bools, using: Bools | None = None) -> Floats:
         """Of each column of `targets`, or of a vector, on all features or those in `using`."""
         centred = np.array(targets.reshape(len(targets), -1), np.float32, order="F")
         for column in centred.T:

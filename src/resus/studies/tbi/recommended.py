@@ -33,7 +33,7 @@ def learn(table: Table, stays: Stays) -> tuple[Model, Analysis]:
         for name, band in part.bands.items()
     }
     depends_on = {
-        part.harm.vital.column: [trait.label for trait, _ in part.harm.tilts]
+        part.harm.vital.column: sorted({trait.label for trait, _ in part.harm.tilts})
         for part in analysis.learned
     }
     return as_model(table, analysis.policy, parts, {"depends_on": depends_on}), analysis

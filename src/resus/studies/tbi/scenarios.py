@@ -15,16 +15,16 @@ def _fever_or_chill(temp_c: Floats, age: Floats, gcs: Floats) -> Floats:
 
 def _pressure_for_age(map_mmhg: Floats, age: Floats, gcs: Floats) -> Floats:
     best = 89 + 9 * np.tanh((age - 62) / 20)
-    return 0.55 * np.abs((map_mmhg - best) / 12) ** 1.5
+    return np.asarray(0.55 * np.abs((map_mmhg - best) / 12) ** 1.5)
 
 
 def _fever_only(temp_c: Floats, age: Floats, gcs: Floats) -> Floats:
-    return 1.3 * np.maximum(temp_c - 37.2, 0) + 0.6 * (temp_c < 36.2)
+    return np.asarray(1.3 * np.maximum(temp_c - 37.2, 0) + 0.6 * (temp_c < 36.2))
 
 
 def _pressure_for_injury(map_mmhg: Floats, age: Floats, gcs: Floats) -> Floats:
     best = np.where(gcs <= 8, 98, 82)
-    return 1.5 * (1 - np.exp(-(((map_mmhg - best) / 17) ** 2)))
+    return np.asarray(1.5 * (1 - np.exp(-(((map_mmhg - best) / 17) ** 2))))
 
 
 _BENEFIT = World(

@@ -141,7 +141,7 @@ def _chart(severity: Floats, noise: Callable[[], Floats]) -> dict[str, Floats]:
 def _how_ill(chart: Mapping[str, Floats], crooked: bool) -> Floats:
     if crooked:
         return 1.6 * (chart["gcs"] <= 8) * (chart["sofa"] >= 6) + 0.7 * (chart["sofa"] >= 4) - 0.7
-    return (11 - chart["gcs"]) / 6 + (chart["sofa"] - 4.6) / 5
+    return np.asarray((11 - chart["gcs"]) / 6 + (chart["sofa"] - 4.6) / 5)
 
 
 def _recorded(

@@ -40,15 +40,15 @@ def traits(stays: Stays, known: Sequence[Reading], vitals: Sequence[str]) -> lis
         if column == "age":
             drafts.append((column, label, latest, AGE_ODDS))
             steps = graph.apply("sigmoid", (latest - np.array(AGE_STEPS_YEARS, np.float64)) / 3)
-            drafts.append((column, f"{label}, in steps", steps, AGE_ODDS / 2))
+            drafts.append((column, label, steps, AGE_ODDS / 2))
         elif column in ("gcs", "sofa"):
             views = {"first": first, "recent": _recent(latest)}
             if column == "gcs":
                 views |= {f"{name}, 8 or less": _severe(node) for name, node in views.items()}
-            drafts += [(column, f"{label}, {n}", node, SEVERITY_ODDS) for n, node in views.items()]
-            drafts.append((column, f"{label}, latest", latest, SEVERITY_ODDS / 10))
+            drafts += [(column, f"{label} ({n})", node, SEVERITY_ODDS) for n, node in views.items()]
+            drafts.append((column, f"{label} (latest)", latest, SEVERITY_ODDS / 10))
         elif column in vitals:
-            drafts.append((column, f"{label}, first", first, 1 / len(known)))
+            drafts.append((column, f"{label} (first)", first, 1 / len(known)))
         else:
             drafts.append((column, label, _recent(latest), 1 / len(known)))
     found = [_standardised(stays, *draft) for draft in drafts]

@@ -95,7 +95,8 @@ def within(values: Floats, bands: Floats) -> Bools:
 
 def position(vitals: tuple[Vital, ...], advice: dict[str, Node]) -> Node:
     """Text: where the latest readings lie against the advised bands."""
-    labels, holds = [], []
+    labels: list[str] = []
+    holds: list[Node] = []
     for vital in vitals:
         value, (low, high) = graph.number(vital.column), (advice[name] for name in vital.advice)
         places = {

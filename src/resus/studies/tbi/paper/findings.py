@@ -15,7 +15,6 @@ from resus.studies.tbi.paper import exhibits, process
 from resus.studies.tbi.paper.results import Learning, Results
 from resus.studies.tbi.paper.state import DONORS, NEIGHBOURS
 from resus.studies.tbi.reporting import words
-from resus.studies.tbi.reporting.gains import subgroups_section
 from resus.studies.tbi.vitals import advised
 from resus.tables.flow import Cohort
 from resus.tables.table import Table
@@ -31,6 +30,11 @@ DEPARTURES = (
         "The saved model imitates them by regression.",
         "Time then grows in step with the data, no future value enters a state, and the saved "
         "model holds no patient's row.",
+    ),
+    (
+        "The loss is the squared error, where the code of WD3QNE's authors has Huber's.",
+        "Huber's loss caps the pull of the rare final reward, and values then stall far below "
+        "the observed return.",
     ),
     (
         "The networks' sizes follow WD3QNE's authors. Batches and epochs are our own.",
@@ -53,7 +57,7 @@ def findings(
     tested, judgement = results.decided.stays, results.judgement
     gain, shortfall = judgement.gain, judgement.overlap.shortfall()
     headline = words.headline(results.verdict, gain, "Following WD3QNE's advice", shortfall)
-    own = _own_figures(results, learning)
+    own, effective = _own_figures(results, learning), judgement.overlap.effective_patients
     own_line = (
         "The paper's own estimate, which is not the verdict: a return of "
         f"{cells.decimal(results.policy_return, 1)} against the clinicians' "
@@ -82,13 +86,13 @@ def findings(
         Section("The paper's own estimates", as_published),
         Section("The actions", [actions, *exhibits.actions(results, advised(limits))]),
         Section("Importance", [exhibits.importance_table(results)]),
-        *([] if gain is None else [subgroups_section(_with_decisions(results), gain)]),
         words.patients_section(table, everyone, arms if len(arms) > 1 else None),
     ]
     return Findings(
         headline=headline,
         lines=[own_line, words.NOT_TREATMENTS],
-        key_figures=words.key_figures(tested, gain, results.verdict),
+        key_figures=words.key_figures(tested, gain, results.verdict)
+        | ({} if gain else {"Effective sample": cells.decimal(effective, 1)}),
         summary={
             "patients": everyone.patients,
             "test_patients": tested.patients,
@@ -98,7 +102,7 @@ def findings(
             "gain": gain,
             "not_estimable_because": shortfall,
             "overlap": judgement.overlap,
-            "effective_sample_size": judgement.overlap.effective_patients,
+            "effective_sample_size": effective,
             "per_window_gain": results.per_window_gain,
             "usual_care": words.usual_survival(tested),
             "limits": model.facts["limits"],
@@ -121,11 +125,6 @@ def findings(
     )
 
 
-def _with_decisions(results: Results) -> Stays:
-    stays = results.decided.stays
-    return stays.among(np.bincount(stays.patient) > 1)
-
-
 def _honest_section(results: Results, tested_on: str) -> Section:
     overlap = results.judgement.overlap
     table = Grid(
@@ -141,10 +140,10 @@ def _honest_section(results: Results, tested_on: str) -> Section:
              f"{MINIMUMS.effective_events:g} or more"],
             ["Sent where usual care almost never goes", cells.percent(overlap.unsupported_share),
              f"{MINIMUMS.unsupported_share:.0%} or less"],
-            ["Mean weight", cells.decimal(overlap.mean_weight, 2), "near 1"],
+            ["Mean weight", cells.decimal(overlap.mean_weight, 2), f"{MINIMUMS.mean_weight:g} or more"],
             ["Gain in survival, points", cells.points(results.judgement.gain), ""],
         ],
-        "Patients who were always left to the clinician say nothing of the advice, and are not here.",
+        "Patients who were always left to the clinician say nothing of the advice.",
     )  # fmt: skip
     return Section(
         "The saved policy, on patients not trained on",

@@ -8,7 +8,7 @@ from math import ceil
 import numpy as np
 
 from resus import parallel, progress
-from resus.arrays import Bools, Floats
+from resus.arrays import Bools, Floats, Ints
 from resus.clinical.tbi_limits import Limits
 from resus.errors import InputError
 from resus.evaluate import offpolicy
@@ -47,8 +47,12 @@ def fit(table: Table) -> tuple[Model, Findings]:
     stays, training = stays_of(table, included), Training(**settings.training)
     vitals = advised(Limits(**settings.limits))
     divided = split(stays.admissions, OUTCOME, settings.split, settings.seed)
-    train, test = (stays_of(table, replace(included, included=stays.among(chosen).frame))
-                   for chosen in (~divided.is_test, divided.is_test))  # fmt: skip
+    train, test = stays.among(~divided.is_test), stays.among(divided.is_test)
+    if not all(len(arm.measured_next(v.column)) for arm in (train, test) for v in vitals):
+        raise InputError(
+            f"{table.name}: with {divided.description} set aside for testing, one side has no "
+            "temperature or no MAP after a first window. Change [split] in study.toml."
+        )
     with progress.stage("Filling gaps"):
         state = fit_state(train, readings(table.predictors), settings.seed)
     edges = process.sextiles(train, vitals)
@@ -120,6 +124,8 @@ def _schedule(training: Training, decisions: int) -> Schedule:
         target_every=max(1, min(TARGET_EVERY, steps // LEAST_TARGET_COPIES)),
         discount=DISCOUNT,
         hidden=PLAIN,
+        # Huber's loss caps the pull of the final reward, which is on one row in 35.
+        huber=False,
     )
 
 
@@ -155,7 +161,7 @@ def _results(model: Model, table: Table, decided: Decisions, logs: offpolicy.Log
     saved = np.where(defers, np.nan, action[:, 0])
     judgement = judge.judge(decided, logs.behaviour, saved, _schedule(training, len(q)), seed)
 
-    def importance(part: Floats) -> Floats:
+    def importance(part: Ints) -> Floats:
         return out_of_bag_importance(decided.episodes.state, part, training.trees, seed)
 
     falls = np.transpose([importance(part) for part in process.parts_of(choice).T])

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from resus.arrays import Bools, Floats, Ints
-from resus.evaluate import offpolicy
+from resus.evaluate import crossfit, offpolicy
 from resus.evaluate.estimate import Estimate, Interval
 from resus.evaluate.offpolicy import Logs, Overlap
 from resus.learn.logistic import fit_logistic
@@ -25,7 +25,7 @@ class Judgement:
     """Of the saved policy, in undiscounted survival."""
 
     overlap: Overlap
-    gain: Estimate | None
+    gain: Interval | None
     gradient_steps: int = 0
 
 
@@ -92,7 +92,7 @@ def judge(
     """`action` is NaN where the policy gives no advice."""
     episodes, logs, defers = decided.episodes, logs_of(decided, usual), np.isnan(action)
     policy = acting(np.nan_to_num(action).astype(np.intp), defers, usual)
-    # Patients who are never advised all weigh 1, and would hide the collapse of the others' weights.
+    # Patients who are never advised all weigh 1, and would hide the others' collapse.
     rows = np.isin(episodes.patient, episodes.patient[~defers])
     if not rows.any():
         return Judgement(Overlap(0, 0, 0, 0, 0, 0), None)
@@ -108,8 +108,8 @@ def judge(
     for half in halves(decided, seed):
         network = fit_fqe(episodes.among(~half), policy[~half], schedule, seed)
         q[half] = np.clip(network(episodes.state[half]), 0, 1)
-    gain = offpolicy.doubly_robust(logs, policy, q) - offpolicy.observed(logs)
-    return Judgement(overlap, gain, 2 * schedule.steps)
+    whole = crossfit.judge(logs, policy, q, behaviour_is_known=False)
+    return Judgement(whole.overlap if whole.shortfall else overlap, whole.gain, 2 * schedule.steps)
 
 
 def halves(decided: Decisions, seed: int) -> tuple[Bools, Bools]:

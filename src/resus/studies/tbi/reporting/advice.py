@@ -46,19 +46,15 @@ def advice_section(model: Model, stays: Stays, limits: Limits) -> tuple[Section,
         return Section(title, [f"The model advises nobody. {reason}."]), facts
 
     tailoring = " ".join(
-        f"The {vital.label.lower() if vital.unit == '°C' else vital.label} band turns on: "
-        + "; ".join(found)
-        + "."
+        f"{vital.label} advice may vary with: {'; '.join(found)}."
         if (found := facts["depends_on"][vital.column])
-        else f"No trait of the patient was found to move the best {vital.label} band.".replace(
-            "Temperature", "temperature"
-        )
+        else f"{vital.label} advice aims at one value for everyone."
         for vital in vitals
     )
     words = (
         f"Advice stays within {limits_in_words(limits)}, and to bands that such patients were "
         f"really in. {tailoring} The model gave advice in {facts['share_advised']:.1%} of windows, "
-        f"and changed it between {facts['share_changed'] or 0:.1%} of consecutive ones."
+        f"and it changed at {facts['share_changed'] or 0:.1%} of the steps between them."
     )
     table = Grid(
         "advised_bands",
@@ -169,7 +165,7 @@ def _odds_ratios(
 
 
 def _draw_curve(axes: Axes, vital: Vital, found: Evidence, values: Floats, share: float) -> None:
-    across = np.linspace(*np.quantile(values, [0.02, 0.98]), 80)
+    across = np.linspace(np.quantile(values, 0.02), np.quantile(values, 0.98), 80)
     ratio, low, high = _odds_ratios(vital, found, across, float(np.median(values)), share)
     axes.fill_between(across, low, high, color=BLUE, alpha=0.15, linewidth=0)
     axes.plot(across, ratio, color=BLUE)

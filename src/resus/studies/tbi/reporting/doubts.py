@@ -50,8 +50,8 @@ def marker_section(table: Table, evaluation: Evaluation) -> tuple[Section, dict[
         else "After adjustment the marker shows no clear gain. That is some comfort, and no proof."
     )
     words = (
-        f"Nobody sets a target for this marker: {vital.label.lower()}. The same analysis was run "
-        f"with it as the action, to show what a mere sign of illness can do. {reading} This "
+        f"The same analysis was run with a marker that nobody sets ({vital.label.lower()}) "
+        f"as the action, to show what a mere sign of illness can do. {reading} This "
         "illustration never changes the verdict."
     )
     grid = Grid(
@@ -62,8 +62,27 @@ def marker_section(table: Table, evaluation: Evaluation) -> tuple[Section, dict[
         "Percentage points of survival. The first column compares readings as they stand, and the "
         "second is this report's gain, so they differ in scale as well as in bias.",
     )
-    facts = {"column": vital.column, "gain": gain, "unadjusted": crude, "verdict": mimic.verdict}
+    facts = {
+        "column": vital.column,
+        "label": vital.label,
+        "gain": gain,
+        "unadjusted": crude,
+        "verdict": mimic.verdict,
+    }
     return Section(title, [Caution(NOT_TREATMENTS), words, grid]), facts
+
+
+def hindsight_words(gain: Estimate, hindsight: Estimate | None) -> list[str]:
+    if hindsight is None:
+        return []
+    return [
+        "A patient who worsens within a window, or who was sicker than the first readings showed, "
+        "can mimic an effect. So we also adjusted, with hindsight, for the other measurements in "
+        "the action's own window and over the whole stay. The gain was then "
+        f"{cells.points(hindsight)} points, against {cells.points(gain)}. That adjusts too much, "
+        "since it removes any effect that acts through those measurements, so it does not set the "
+        "verdict. A large fall means that these data cannot tell cause from consequence."
+    ]
 
 
 def sensitivity(evaluation: Evaluation, gain: Estimate) -> Sensitivity:

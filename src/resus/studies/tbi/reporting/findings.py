@@ -3,13 +3,13 @@
 from typing import Any
 
 from resus.clinical.tbi_limits import Limits
-from resus.evaluate.estimate import ENOUGH_SITES
+from resus.evaluate.estimate import ENOUGH_SITES, Estimate
 from resus.model.model import Model
 from resus.report import cells, confounding
 from resus.report.blocks import Block, Findings, Section
 from resus.studies.tbi import gain as estimator
 from resus.studies.tbi import policy
-from resus.studies.tbi.analysis import FOLDS, Evaluation
+from resus.studies.tbi.analysis import FOLDS, Evaluation, gain_with_hindsight
 from resus.studies.tbi.cohort import HORIZON_HOURS
 from resus.studies.tbi.reporting import doubts, words
 from resus.studies.tbi.reporting.advice import advice_section, curves_section
@@ -56,28 +56,8 @@ def findings(
     }
     lines, sections = [words.NOT_TREATMENTS], [advice]
     if gain is not None:
-        gains, gain_facts = gain_section(evaluation, gain)
-        marker, marker_facts = doubts.marker_section(table, evaluation)
-        sensitivity = doubts.sensitivity(evaluation, gain)
-        summary |= gain_facts | {"marker": marker_facts, "hidden_confounding": sensitivity}
-        if verdict == "not_shown":
-            lines = [
-                "That is no proof of no effect: these data are compatible with any change from "
-                f"{cells.points(gain.low)} to {cells.points(gain.high)} points. The bands below "
-                "are a best guess, not a finding.",
-                *lines,
-            ]
-        else:
-            lines.append(confounding.in_a_line(sensitivity, doubts.IN_BAND))
-        if marker_facts and marker_facts["verdict"] == "association":
-            lines.append(
-                f"A marker that nobody sets ({marker_facts['column']}) shows a gain too, of "
-                f"{cells.points(marker_facts['gain'])} points, by the same analysis."
-            )
-        lines.append(against_constant(gain_facts["lead_over"]["constant"]))
-        hidden = Section("Hidden confounding", confounding.blocks(sensitivity, doubts.IN_BAND))
-        sections += [gains, marker, curves_section(evaluation), hidden]
-        sections.append(subgroups_section(stays, gain))
+        more, facts = _about_the_gain(table, evaluation, gain)
+        lines, sections, summary = _lines(verdict, gain, facts), sections + more, summary | facts
 
     methods = _methods(table, evaluation, limits, frozen)
     checklist = words.checklist(table, stays, limits, headline) | {
@@ -102,6 +82,48 @@ def findings(
         guideline="TARGET",
         checklist=checklist,
     )
+
+
+def _about_the_gain(
+    table: Table, evaluation: Evaluation, gain: Estimate
+) -> tuple[list[Section], dict[str, Any]]:
+    gains, facts = gain_section(evaluation, gain)
+    marker, facts["marker"] = doubts.marker_section(table, evaluation)
+    facts["hidden_confounding"] = sensitivity = doubts.sensitivity(evaluation, gain)
+    facts["gain_with_hindsight"] = hindsight = gain_with_hindsight(evaluation)
+    doubt = [
+        *confounding.blocks(sensitivity, doubts.IN_BAND),
+        *doubts.hindsight_words(gain, hindsight),
+    ]
+    subgroups = subgroups_section(evaluation.chart.stays, gain)
+    hidden = Section("Hidden confounding", doubt)
+    return [gains, marker, curves_section(evaluation), hidden, subgroups], facts
+
+
+def _lines(verdict: str, gain: Estimate, facts: dict[str, Any]) -> list[str]:
+    """How sure the headline is."""
+    if verdict == "not_shown":
+        lines = [
+            "That is no proof of no effect: these data are compatible with any change from "
+            f"{cells.points(gain.low)} to {cells.points(gain.high)} points. The advised bands "
+            "are a best guess, not a finding.",
+            words.NOT_TREATMENTS,
+        ]
+    else:
+        hidden = confounding.in_a_line(facts["hidden_confounding"], doubts.IN_BAND)
+        lines = [words.NOT_TREATMENTS, hidden]
+    hindsight, marker = facts["gain_with_hindsight"], facts["marker"]
+    if verdict == "association" and hindsight is not None and hindsight.low <= 0:
+        lines.append(
+            "Adjusted also for how ill patients later proved to be, which may adjust too much, "
+            f"the gain is no longer clear: {cells.points(hindsight)} points."
+        )
+    if marker and marker["verdict"] == "association":
+        lines.append(
+            f"A marker that nobody sets ({marker['label'].lower()}) shows a gain by the same "
+            f"analysis: {cells.points(marker['gain'])} points."
+        )
+    return [*lines, against_constant(facts["lead_over"]["constant"])]
 
 
 def _methods(table: Table, evaluation: Evaluation, limits: Limits, frozen: bool) -> list[Block]:

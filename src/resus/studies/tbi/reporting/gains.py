@@ -107,7 +107,7 @@ def subgroups_section(stays: Stays, gain: Estimate) -> Section:
         else None
         for label, chosen in groups.items()
     }
-    rows = [
+    rows: list[list[cells.Cell | str]] = [
         [label, cells.count(chosen.sum()), cells.count(stays.died[chosen].sum(), chosen.sum()),
          cells.points(gains[label])]
         for label, chosen in groups.items()

@@ -46,7 +46,9 @@ SHARED_DEPARTURES = (
 )
 
 
-def headline(verdict: str, gain: Estimate | None, doing: str, shortfall: str | None) -> str:
+def headline(
+    verdict: str, gain: Estimate | Interval | None, doing: str, shortfall: str | None
+) -> str:
     """`doing` starts a sentence, as "Following the advice" does."""
     if gain is None:
         return f"These data cannot tell what the advice would do for survival: {shortfall}."
@@ -61,10 +63,10 @@ def usual_survival(stays: Stays) -> Interval | None:
     return rate(~stays.died, stays.sites)
 
 
-def key_figures(stays: Stays, gain: Estimate | None, verdict: str) -> dict[str, Cell]:
+def key_figures(stays: Stays, gain: Estimate | Interval | None, verdict: str) -> dict[str, Cell]:
     return {
         "Verdict": Cell(VERDICTS[verdict], verdict),
-        "Gain in survival, points": cells.points(gain),
+        **({} if gain is None else {"Gain in survival, points": cells.points(gain)}),
         "Survival under usual care": cells.percent(usual_survival(stays)),
         "Patients evaluated": cells.count(stays.patients),
     }
@@ -93,7 +95,7 @@ def patients_section(
             name: first.join(arm.admissions, on="patient_id", how="semi")
             for name, arm in arms.items()
         }
-    measured = [
+    measured: list[list[Cell | str]] = [
         [
             column.label,
             cells.percent(stays.frame[column.name].count() / stays.frame.height, 0),
