@@ -6,6 +6,7 @@ from resus.model import store
 from resus.model.model import Model
 from resus.model.score import HARM_REASON
 from resus.service.pages.files import inlined, render
+from resus.service.pages.form import note
 from resus.service.pages.views import VIEWS
 
 
@@ -22,9 +23,8 @@ def card_html(model: Model) -> str:
         identity=store.identity(model),
         release=version("resus"),
         use=model.use(view.policy),
-        verdict=policy.verdict,
         harm=HARM_REASON if policy.verdict == "harm" else None,
-        inputs=[c.label for c in model.inputs(view.policy) if c.role == "predictor"],
+        inputs={c.label: note(c) for c in model.inputs(view.policy) if c.role == "predictor"},
         refusals=_by_lead([refusal.reason for refusal in refusals]),
         style=inlined("styles/card.css"),
     )

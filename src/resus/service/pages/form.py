@@ -45,6 +45,11 @@ def fields(model: Model, policy: str) -> list[dict[str, Any]]:
     return [_field(column, model, steps) for column in asked]
 
 
+def note(column: Column) -> str:
+    """What the column means, unless its note is about files and settings."""
+    return "" if "`" in column.note or column.kind == "text" else column.note
+
+
 def _spelt(word: str) -> str:
     return _SPELT.get(word, word)
 
@@ -53,6 +58,7 @@ def _field(column: Column, model: Model, steps: Sequence[Node]) -> dict[str, Any
     field: dict[str, Any] = {
         "name": column.name,
         "label": column.label,
+        "note": note(column),
         "kind": column.kind,
         "group": _group(column),
         "lasting": column.name in _LASTING,

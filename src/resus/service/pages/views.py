@@ -20,7 +20,7 @@ class View:
 
 
 def _targets(model: Model) -> dict[str, Any]:
-    """The two vital signs: their columns of advice, their limits and any part that lifts a floor."""
+    """The two vital signs: their advice, their limits, and any part that lifts a floor."""
     targets = [
         {"column": "temp_c", "label": "Temperature", "unit": "°C", "floor": None,
          "low": "temp_low_c", "high": "temp_high_c"},

@@ -24,7 +24,13 @@ function tile(form, field) {
   function refresh(entry) {
     const { problem } = readEntry(field, entry);
     const plain = entry?.typed && !field.choices.length;
-    made.dataset.state = problem ? "impossible" : entry?.typed ? "entered" : entry ? "tried" : "empty";
+    made.dataset.state = problem
+      ? "impossible"
+      : entry?.typed
+        ? "entered"
+        : entry
+          ? "tried"
+          : "empty";
     value.replaceChildren(
       element("b", "", capitalised(plain ? entry.typed : entryInWords(field, entry))),
       " ",
@@ -39,8 +45,15 @@ function tile(form, field) {
 function question(form, field) {
   if (!field.choices.length) return tile(form, field);
   const answers = [...field.choices, { unknown: true, words: "Unknown" }];
-  const buttons = answers.map(({ words, ...entry }) => button("", () => form.set(field, entry), words));
-  const made = element("fieldset", "", element("legend", "", field.label), element("div", "answers", ...buttons));
+  const buttons = answers.map(({ words, ...entry }) =>
+    button("", () => form.set(field, entry), words),
+  );
+  const made = element(
+    "fieldset",
+    "",
+    element("legend", "", field.label, " ", element("small", "", field.note)),
+    element("div", "answers", ...buttons),
+  );
 
   function refresh(entry) {
     answers.forEach(({ typed }, i) =>

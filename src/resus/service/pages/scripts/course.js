@@ -19,9 +19,10 @@ function minutesAndSeconds(ms, round = Math.floor) {
   return `${twoDigits(Math.floor(seconds / 60))}:${twoDigits(seconds % 60)}`;
 }
 
-function adviceInWords({ status, reason, advice }) {
-  if (status !== "ok") return `No advice: ${reason}`;
-  return `Leave by ${advice.leave_at_min} min if no ROSC${reason ? ` (${reason})` : ""}`;
+function adviceInWords({ status, reason, advice, toAnswer }) {
+  const said = status === "ok" ? `leave by ${advice.leave_at_min} min if no ROSC` : "no advice";
+  const open = toAnswer ? `, with ${counted(toAnswer, "question")} unanswered` : "";
+  return `${said}${open}${reason ? ` (${reason})` : ""}`;
 }
 
 // {tone, headline, detail}, and while the protocol's time applies, a `timer` and its `timerLabel`.
@@ -31,30 +32,55 @@ function instruction(events, result, now, cycleMs) {
   if (hasPulse(events)) {
     const timer = minutesAndSeconds(now - latest(events, "rosc").at);
     const detail = "Post-ROSC care and transport by local protocol.";
-    return { tone: "calm", headline: "ROSC: watch for re-arrest", detail, timer, timerLabel: "Since ROSC" };
+    return {
+      tone: "calm",
+      headline: "ROSC: watch the pulse",
+      detail,
+      timer,
+      timerLabel: "Since ROSC",
+    };
   }
+  const local = { tone: "unscored", headline: LOCAL, detail: `${result.reason}.` };
+  if (result.status === "not_scored") return local;
   if (latest(events, "rearrest")) {
     const timer = minutesAndSeconds(now - latest(events, "rearrest").at);
     const detail = `${LOCAL}: no time to leave is advised after a re-arrest.`;
     return { tone: "urgent", headline: "Resume CPR", detail, timer, timerLabel: "Since re-arrest" };
   }
   if (latest(events, "left")) {
-    return { tone: "calm", headline: "Continue CPR in transport", detail: `${LOCAL}.` };
+    return { tone: "calm", headline: "Continue CPR en route", detail: `${LOCAL}.` };
   }
-  if (override) return { tone: "unscored", headline: "Crew's decision stands", detail: override.reason };
-  if (result.status !== "ok") return { tone: "unscored", headline: LOCAL, detail: result.reason };
-  return byTheClock(events[0], result, now, cycleMs);
+  if (override)
+    return { tone: "unscored", headline: "Crew's decision stands", detail: override.reason };
+  if (result.toAnswer) {
+    const detail = "Answer below for the time to leave. Tap Unknown if you cannot tell.";
+    return {
+      tone: "unscored",
+      headline: "Resuscitate, and answer",
+      detail,
+      timer: `${result.toAnswer}`,
+      timerLabel: "Still to answer",
+    };
+  }
+  return result.status === "ok" ? byTheClock(events[0], result, now, cycleMs) : local;
 }
 
 function byTheClock(start, { advice, reason }, now, cycleMs) {
   const leftMs = start.at + advice.leave_at_min * MINUTE_MS - now;
-  const detail = `Be moving by ${advice.leave_at_min} min.${reason ? ` ${reason}.` : ""}`;
+  const detail = `Be moving by ${advice.leave_at_min} min.${reason ? `\n${reason}.` : ""}`;
   if (leftMs <= 0) {
     const timer = `+${minutesAndSeconds(-leftMs)}`;
-    return { tone: "urgent", headline: "Leave now, with CPR", detail, timer, timerLabel: "Past the time" };
+    return { tone: "urgent", headline: "Leave now, on CPR", detail, timer, timerLabel: "Overdue" };
   }
-  const [tone, headline] = leftMs <= cycleMs ? ["soon", "Prepare to leave, with CPR"] : ["calm", "Stay and resuscitate"];
-  return { tone, headline, detail, timer: minutesAndSeconds(leftMs, Math.ceil), timerLabel: "Leave in" };
+  const [tone, headline] =
+    leftMs <= cycleMs ? ["soon", "Prepare to leave, on CPR"] : ["calm", "Stay and resuscitate"];
+  return {
+    tone,
+    headline,
+    detail,
+    timer: minutesAndSeconds(leftMs, Math.ceil),
+    timerLabel: "Leave in",
+  };
 }
 
 // How many cycles of CPR are done and how far the present one has run; null while there is a pulse.

@@ -46,7 +46,11 @@ function ask(question, detail, answers) {
   setText("question-title", question);
   setText("question-detail", detail);
   const buttons = answers.map(([words, act]) =>
-    button("", once(() => (dialog.close(), act?.())), words),
+    button(
+      "",
+      once(() => (dialog.close(), act?.())),
+      words,
+    ),
   );
   byId("question-answers").replaceChildren(...buttons);
   if (!dialog.open) dialog.showModal();

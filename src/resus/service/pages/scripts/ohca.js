@@ -3,9 +3,20 @@
 const CYCLE_MS = model.facts.cycle_min * MINUTE_MS;
 const CUE_SHOWN_MS = 10 * SECOND_MS;
 const TICK_MS = 250;
-const UNDONE = { start: "start", rosc: "ROSC", rearrest: "re-arrest", override: "override", left: "left scene" };
+const MOST_WAYS_TRIED = 200;
+const UNDONE = {
+  start: "start",
+  rosc: "ROSC",
+  rearrest: "re-arrest",
+  override: "override",
+  left: "left scene",
+};
 
-const patient = keepPatient({ blank: () => ({ entries: {}, events: [] }), show, doubtAfterMin: 60 });
+const patient = keepPatient({
+  blank: () => ({ entries: {}, events: [] }),
+  show,
+  doubtAfterMin: 60,
+});
 const refreshForm = buildForm(
   () => patient.record().entries,
   (field, entry) => patient.change(({ entries }) => (entries[field.name] = entry)),
@@ -17,8 +28,9 @@ let before = {};
 
 function show({ entries, events, muted }) {
   [result] = score(model, [entries]);
+  const settled = result.status === "not_scored" || model.policy.verdict === "harm";
+  result.toAnswer = settled ? 0 : toAnswer(entries);
   const [start] = events;
-  const open = model.fields.filter(({ name, group }) => group === "main" && !entries[name]).length;
 
   byId("start").hidden = Boolean(start);
   for (const id of ["result", "events", "backdate"]) byId(id).hidden = !start;
@@ -29,13 +41,29 @@ function show({ entries, events, muted }) {
   byId("mute").setAttribute("aria-pressed", Boolean(muted));
   setText("undo", start ? `Undo ${UNDONE[events.at(-1).type]}` : "Undo");
   setText("started", start ? timeOfDay(start.at) : "");
-  setText("open", open ? `${open} to answer: the time may change` : "");
   refreshForm();
-  showHandover([...timeline(events), ...entriesInWords(entries), `Protocol: ${adviceInWords(result)}`]);
+  showHandover([
+    ...timeline(events),
+    ...entriesInWords(entries),
+    `Protocol: ${adviceInWords(result)}`,
+  ]);
   keepAwake(Boolean(start));
   // The crew has just touched the page, so whatever changes now needs no signal.
   before = {};
   tick();
+}
+
+// How many questions are open, or 0 if no answers to them could change the advice. An unknown
+// input falls through to the protocol's last row, which must not happen just for want of a tap.
+function toAnswer(entries) {
+  const open = model.fields.filter(({ name, group }) => group === "main" && !entries[name]);
+  let ways = [entries];
+  for (const { name, choices } of open) {
+    if (!choices.length || ways.length * choices.length > MOST_WAYS_TRIED) return open.length;
+    ways = ways.flatMap((way) => [way, ...choices.map((entry) => ({ ...way, [name]: entry }))]);
+  }
+  const times = ways.map((way) => score(model, [way])[0].advice.leave_at_min);
+  return new Set(times).size > 1 ? open.length : 0;
 }
 
 function tick() {
@@ -46,7 +74,13 @@ function tick() {
   showCue(present);
   if (!events.length) return;
 
-  const { tone, headline, detail, timer = "", timerLabel = "" } = instruction(events, result, now, CYCLE_MS);
+  const {
+    tone,
+    headline,
+    detail,
+    timer = "",
+    timerLabel = "",
+  } = instruction(events, result, now, CYCLE_MS);
   setTone("result", tone);
   setText("headline", headline);
   setText("detail", detail);
@@ -61,7 +95,7 @@ function showCue(present) {
   const due = Boolean(present?.done) && present.intoMs < CUE_SHOWN_MS;
   byId("clock").dataset.due = due;
   byId("cycle").value = present ? present.intoMs / CYCLE_MS : 0;
-  setText("cue", due ? "Check rhythm now" : "");
+  setText("cue", due ? "Check rhythm" : "");
   const wait = present && minutesAndSeconds(CYCLE_MS - present.intoMs, Math.ceil);
   setText("next-cue", present && !due ? `Rhythm check in ${wait}` : "");
 }
@@ -83,7 +117,10 @@ function moveStart(minutes) {
 function undo() {
   const forget = () => patient.change(({ events }) => events.pop());
   if (patient.record().events.length > 1) return forget();
-  ask("Reset the clock?", "Its start time will be lost.", [["Keep the clock"], ["Reset the clock", forget]]);
+  ask("Reset the clock?", "Its start time will be lost.", [
+    ["Keep the clock"],
+    ["Reset the clock", forget],
+  ]);
 }
 
 function override(reason) {
@@ -96,7 +133,7 @@ const TAPS = {
   start: once(startClock),
   rosc: () => record("rosc"),
   rearrest: () => record("rearrest"),
-  left: () => record("left", { advised: adviceInWords(result) }),
+  left: () => record("left"),
   undo: once(undo),
   earlier: () => moveStart(-1),
   later: () => moveStart(1),
@@ -107,7 +144,10 @@ const TAPS = {
 };
 for (const [id, act] of Object.entries(TAPS)) byId(id).addEventListener("click", act);
 for (const reason of byId("override-reasons").children) {
-  reason.addEventListener("click", once(() => override(reason.textContent)));
+  reason.addEventListener(
+    "click",
+    once(() => override(reason.textContent)),
+  );
 }
 document.addEventListener("visibilitychange", () => keepAwake(patient.record().events.length > 0));
 setInterval(tick, TICK_MS);

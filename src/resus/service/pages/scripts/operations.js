@@ -31,7 +31,9 @@ function argmax(values) {
 }
 
 function affine({ weights, bias }, values) {
-  return bias.map((offset, j) => sum(values.map((value, i) => value * weights[i][j])) + offset);
+  return bias.map(
+    (offset, j) => values.reduce((total, value, i) => total + value * weights[i][j], 0) + offset,
+  );
 }
 
 function lookup({ table }, [index]) {
@@ -62,11 +64,21 @@ function trees({ columns, cuts, leaves }, values) {
 function nameHighest({ labels, count }, scores) {
   const named = [...scores.keys()].filter((i) => scores[i] > 0);
   named.sort((a, b) => scores[b] - scores[a]);
-  return [named.slice(0, count).map((i) => labels[i]).join(", ")];
+  return [
+    named
+      .slice(0, count)
+      .map((i) => labels[i])
+      .join(", "),
+  ];
 }
 
 function sentences({ leads }, ...texts) {
-  return [texts.flat().flatMap((text, i) => (text ? [`${leads[i]}${text}.`] : [])).join(" ")];
+  return [
+    texts
+      .flat()
+      .flatMap((text, i) => (text ? [`${leads[i]}${text}.`] : []))
+      .join(" "),
+  ];
 }
 
 function carryForward(_, rows) {

@@ -1,4 +1,4 @@
-// The one patient on this page, kept on the device so that a reload or a locked screen loses nothing.
+// The page's one patient, kept on the device so that a reload or a locked screen loses nothing.
 
 const MINUTE_MS = 60_000;
 // A patient whom nobody cleared is wiped after this long, whichever model's page took them.
@@ -17,6 +17,11 @@ function keepPatient({ blank, show, doubtAfterMin }) {
     edit(record);
     record.touched = Date.now();
     withStorage((storage) => storage.setItem(key, JSON.stringify(record)));
+    draw();
+  }
+
+  function draw() {
+    byId("handing-over").hidden = !record.touched;
     show(record);
   }
 
@@ -30,16 +35,20 @@ function keepPatient({ blank, show, doubtAfterMin }) {
     for (const dialog of document.querySelectorAll("dialog")) dialog.close();
     for (const input of document.querySelectorAll("input")) input.value = "";
     record = another;
-    show(record);
+    draw();
   }
 
   function doubt() {
     if (!(Date.now() - record.touched > doubtAfterMin * MINUTE_MS)) return;
     const when = new Date(record.touched).toLocaleDateString([], { weekday: "long" });
-    ask("Is this the same patient?", `The last entry was at ${timeOfDay(record.touched)} on ${when}.`, [
-      ["Same patient", () => change(() => {})],
-      ["New patient: clear everything", clear],
-    ]);
+    ask(
+      "Is this the same patient?",
+      `The last entry was at ${timeOfDay(record.touched)} on ${when}.`,
+      [
+        ["Same patient", () => change(() => {})],
+        ["New patient: clear everything", clear],
+      ],
+    );
   }
 
   byId("new-patient").addEventListener("click", () =>
@@ -55,7 +64,7 @@ function keepPatient({ blank, show, doubtAfterMin }) {
   setInterval(() => byId("question").open || doubt(), MINUTE_MS);
 
   function open() {
-    show(record);
+    draw();
     doubt();
     byId("not-running").remove();
   }

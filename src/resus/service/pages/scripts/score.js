@@ -6,12 +6,16 @@ function score(model, rows) {
   const read = rows.map((entries) => readEntries(model.fields, entries));
   const times = read.map(({ values }) => values[model.time_column] ?? Infinity);
   const order = [...rows.keys()].sort((a, b) => times[a] - times[b]);
-  const computed = compute(model.steps, order.map((i) => read[i].values));
+  const computed = compute(
+    model.steps,
+    order.map((i) => read[i].values),
+  );
   const repeated = times.find((time, i) => time < Infinity && times.indexOf(time) < i);
 
   return read.map(({ values, faults }, i) => {
     const at = (step) => computed[step][order.indexOf(i)];
-    if (repeated !== undefined) faults.push(`More than one row has ${model.time_column} ${repeated}`);
+    if (repeated !== undefined)
+      faults.push(`More than one row has ${model.time_column} ${repeated}`);
     const { status, reason } = outcome(model.policy, faults, at);
     const advice = mapValues(model.policy.advice, (step, name) =>
       status === "ok" ? written(at(step)[0], model.policy.types[name]) : null,

@@ -19,15 +19,28 @@ function openSheet(form, field, goingOn = false) {
   }
 
   const editor = (field.choices.length ? choiceEditor : EDITORS[field.kind])(field, entry, finish);
-  const others = [button("", once(() => finish(undefined)), "Not entered")];
+  const others = [
+    button(
+      "",
+      once(() => finish(undefined)),
+      "Not entered",
+    ),
+  ];
   if (field.unobtainable_flag) {
-    others.unshift(button("", once(() => finish({ unobtainable: true })), "Cannot obtain"));
+    others.unshift(
+      button(
+        "",
+        once(() => finish({ unobtainable: true })),
+        "Cannot obtain",
+      ),
+    );
   }
   const exits = [button(next ? "" : "main", () => finish(editor.entry(), false), "Done")];
   if (next) exits.push(button("main", () => finish(editor.entry(), true), "Next"));
 
   setText("sheet-title", field.label);
   byId("sheet-body").replaceChildren(
+    ...(field.note ? [element("p", "note", field.note)] : []),
     ...editor.parts,
     element("div", "row quiet", ...others),
     element("div", "row", ...exits),
@@ -43,7 +56,11 @@ function openSheet(form, field, goingOn = false) {
 
 function choiceEditor(field, entry, finish) {
   const buttons = field.choices.map(({ typed, words }) => {
-    const choice = button("", once(() => finish({ typed })), words);
+    const choice = button(
+      "",
+      once(() => finish({ typed })),
+      words,
+    );
     choice.setAttribute("aria-pressed", typed === entry?.typed);
     return choice;
   });
@@ -59,16 +76,19 @@ function numberEditor(field, entry) {
   let replacing = true;
   const current = () => (input.value.trim() ? { typed: input.value.trim(), unit } : undefined);
 
-  const units = field.units.filter(({ words }) => words).map(({ name, words }) => {
-    if (field.units.length === 1) return element("span", "unit", words);
-    const choice = button("", () => ((unit = name), check()), words);
-    return Object.assign(choice, { value: name });
-  });
+  const units = field.units
+    .filter(({ words }) => words)
+    .map(({ name, words }) => {
+      if (field.units.length === 1) return element("span", "unit", words);
+      const choice = button("", () => ((unit = name), check()), words);
+      return Object.assign(choice, { value: name });
+    });
 
   function check() {
     const found = readEntry(field, current()).problem;
     problem.textContent = found ? capitalised(found) : "";
-    for (const choice of units) if (choice.value) choice.setAttribute("aria-pressed", choice.value === unit);
+    for (const choice of units)
+      if (choice.value) choice.setAttribute("aria-pressed", choice.value === unit);
   }
 
   function press(key) {
@@ -104,7 +124,13 @@ function textEditor(field, entry, finish) {
     const fitting = field.suggestions.filter((typed) => typed.includes(begun.trim().toLowerCase()));
     const shown = fitting.slice(0, SUGGESTIONS_SHOWN);
     suggestions.replaceChildren(
-      ...shown.map((typed) => button("", once(() => finish({ typed })), capitalised(typed))),
+      ...shown.map((typed) =>
+        button(
+          "",
+          once(() => finish({ typed })),
+          capitalised(typed),
+        ),
+      ),
     );
   }
 

@@ -44,7 +44,11 @@ function verdict(result, results, entries) {
   }
   const headline = `Bands for ${hoursOf(result, 1)}`;
   if (result.values.hour < lastHour(results)) {
-    return { tone: "unscored", headline, detail: "This is an earlier window, not the present advice." };
+    return {
+      tone: "unscored",
+      headline,
+      detail: "This is an earlier window, not the present advice.",
+    };
   }
   return { tone: "calm", headline, detail: result.reason ? `${result.reason}.` : "" };
 }
@@ -79,7 +83,8 @@ function gauge(target, result) {
     return mark;
   };
   const marks = [drawn("limits", floor, highest)];
-  if (result.status === "ok") marks.push(drawn("band", result.advice[target.low], result.advice[target.high]));
+  if (result.status === "ok")
+    marks.push(drawn("band", result.advice[target.low], result.advice[target.high]));
   if (reading !== null) marks.push(drawn("pointer", reading));
   const track = element("div", "track", ...marks);
   track.setAttribute("aria-hidden", true);
@@ -89,13 +94,18 @@ function gauge(target, result) {
   return element(
     "div",
     "gauge",
-    element("p", "", element("span", "label", target.label), element("b", "", bandInWords(target, result))),
+    element(
+      "p",
+      "",
+      element("span", "label", target.label),
+      element("b", "", bandInWords(target, result)),
+    ),
     track,
     element(
       "p",
       "note",
       outside ? element("strong", "", `${now}: ${outside} the limit`) : element("span", "", now),
-      element("span", "", `Limits ${span(floor, highest, target)}`),
+      element("span", "", `Adult limits ${span(floor, highest, target)}`),
     ),
   );
 }
@@ -103,7 +113,8 @@ function gauge(target, result) {
 function showWindows(results, shown) {
   const hadFocus = byId("windows").contains(document.activeElement);
   const buttons = results.map((result, i) => {
-    const words = capitalised(hoursOf(result) ?? "hour not entered") + (result.faults.length ? " (check)" : "");
+    const words =
+      capitalised(hoursOf(result) ?? "hour not entered") + (result.faults.length ? " (check)" : "");
     const made = button("", () => patient.change((record) => (record.shown = i)), words);
     made.setAttribute("aria-pressed", i === shown);
     return made;
@@ -113,8 +124,13 @@ function showWindows(results, shown) {
 }
 
 function windowInWords(result, entries) {
-  const bands = model.facts.targets.map((target) => `${target.label} ${bandInWords(target, result)}`);
-  const advice = result.status === "ok" ? `Bands for ${hoursOf(result, 1)}: ${bands.join(", ")}` : `No advice: ${result.reason}`;
+  const bands = model.facts.targets.map(
+    (target) => `${target.label} ${bandInWords(target, result)}`,
+  );
+  const advice =
+    result.status === "ok"
+      ? `Bands for ${hoursOf(result, 1)}: ${bands.join(", ")}`
+      : `No advice: ${result.reason}`;
   return [...entriesInWords(entries), advice].join("; ");
 }
 
@@ -136,6 +152,9 @@ function removeWindow() {
 
 byId("next-window").addEventListener("click", once(addWindow));
 byId("remove-window").addEventListener("click", () =>
-  ask("Remove this window?", "Its readings will be lost.", [["Keep it"], ["Remove it", removeWindow]]),
+  ask("Remove this window?", "Its readings will be lost.", [
+    ["Keep it"],
+    ["Remove it", removeWindow],
+  ]),
 );
 patient.open();

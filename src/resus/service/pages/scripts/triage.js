@@ -39,7 +39,11 @@ function verdict({ status, reason, advice }, danger, news, entries) {
     return { tone: "idle", headline: "Not scored yet", detail: "Tap a box to begin." };
   }
   if (status !== "ok") {
-    return { tone: "unscored", headline: "Could not score", detail: `${reason}. This is not low risk.` };
+    return {
+      tone: "unscored",
+      headline: "Could not score",
+      detail: `${reason}. This is not low risk.`,
+    };
   }
   if (advice.alert) return { tone: "urgent", headline: "Alert", detail: "May need critical care." };
   if (danger) {
@@ -56,7 +60,11 @@ function verdict({ status, reason, advice }, danger, news, entries) {
 function earlyWarning([lowest, highest, known, all]) {
   if (!known) return { total: "–", note: "nothing entered", missing: all };
   const total = lowest === highest ? `${lowest}` : `${lowest} to ${highest}`;
-  return { total, note: known === all ? "complete" : `${known} of ${all} known`, missing: all - known };
+  return {
+    total,
+    note: known === all ? "complete" : `${known} of ${all} known`,
+    missing: all - known,
+  };
 }
 
 function showReasons({ status, reason }, danger) {

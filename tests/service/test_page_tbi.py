@@ -1,0 +1,57 @@
+"""The brain-injury page, as a ward uses it."""
+
+import polars as pl
+import pytest
+
+import resus
+from resus.model import store
+from tests.service.phone import opened
+
+
+@pytest.fixture
+def phone(browser, runs, tmp_path):
+    with opened(browser, store.load(runs("tbi").path), tmp_path) as phone:
+        phone.enter(hour=4, age=54, temp_c=38.1, map_mmhg=76, gcs=7)
+        yield phone
+
+
+def bands(phone):
+    return phone.page.locator(".gauge b").all_inner_texts()
+
+
+def test_earlier_windows_count_until_the_next_patient(phone, runs):
+    phone.tap("Next window")
+    assert [phone.shown(name) for name in ("hour", "age", "gcs")] == [
+        "6 h",
+        "54 years",
+        "Not entered",
+    ]
+    phone.enter(map_mmhg=78, gcs=12)
+    phone.page.reload()
+    windows = pl.DataFrame(
+        {"patient_id": "a", "hour": [4, 6], "age": 54, "temp_c": [38.1, None],
+         "map_mmhg": [76, 78], "gcs": [7, 12]}
+    )  # fmt: skip
+    expected = resus.predict(runs("tbi").path, windows).row(1, named=True)
+    assert phone.text("headline") == "Bands for hours 8 to 10"
+    assert bands(phone) == [
+        "{temp_low_c:g} to {temp_high_c:g} °C".format(**expected),
+        "{map_low_mmhg:g} to {map_high_mmhg:g} mmHg".format(**expected),
+    ]
+    # The GCS of two hours ago still sets the floor.
+    assert "limits 80 to 110 mmHg" in phone.text("gauges")
+    assert "78: below the limit" in phone.text("gauges")
+    phone.tap("Hours 4 to 6")
+    assert "earlier window" in phone.text("detail")
+    phone.tap("Remove window")
+    phone.tap("Remove it")
+    assert "limits 70 to 110 mmHg" in phone.text("gauges")
+    phone.new_patient()
+    assert (phone.text("headline"), phone.stored()) == ("No advice yet", "[{},{}]")
+
+
+def test_it_gives_the_reason_for_no_advice(phone):
+    phone.tap("Next window")
+    for hour, reason in ((4, "More than one row has hour 4."), (72, "After the first 72 hours.")):
+        phone.enter(hour=hour)
+        assert (phone.text("detail"), bands(phone)) == (reason, ["No band", "No band"])

@@ -1,0 +1,114 @@
+"""The triage page, as a crew uses it."""
+
+from dataclasses import replace
+
+import pytest
+
+import resus
+from resus.model import store
+from resus.model.graph import constant
+from tests.service.phone import opened
+
+WELL = {
+    "age": 30, "sbp_mmhg": 124, "heart_rate": 72, "resp_rate": 16, "temp_c": 36.8, "spo2": 98,
+    "on_oxygen": "No", "avpu": "Alert",
+}  # fmt: skip
+
+
+@pytest.fixture
+def phone(browser, runs, tmp_path):
+    with opened(browser, store.load(runs("triage").path), tmp_path) as phone:
+        yield phone
+
+
+def test_it_shows_what_predict_gives_and_keeps_it_until_the_next_patient(phone, runs, tmp_path):
+    phone.enter(age=78, complaint="Fever", sbp_mmhg=96, heart_rate=118)
+    (tmp_path / "one.csv").write_text("age,complaint,sbp_mmhg,heart_rate\n78,fever,96,118\n")
+    expected = resus.predict(runs("triage").path, tmp_path / "one.csv").row(0, named=True)
+    phone.page.reload()
+    assert expected["alert"] and phone.text("headline") == "Alert"
+    assert float(phone.text("risk")[:-1]) == pytest.approx(100 * expected["risk"], abs=0.5)
+    assert " ".join(phone.page.locator("#reasons li").all_inner_texts()) == expected["reason"]
+    # Two points each for the pressure and the pulse, and up to 14 for the five unknown rows.
+    assert (phone.text("news"), phone.text("news-note")) == ("4 to 18", "2 of 7 known")
+    phone.new_patient()
+    assert phone.stored() == "[{},{}]"
+    assert (phone.text("headline"), phone.shown("age")) == ("Not scored yet", "Not entered")
+
+
+def test_no_alert_is_qualified_until_the_observations_are_complete(phone):
+    phone.enter(**WELL)
+    assert (phone.text("headline"), phone.text("news")) == ("No alert", "0")
+    phone.enter(spo2="Not entered")
+    assert (phone.text("headline"), phone.text("news")) == ("No alert so far", "0 to 3")
+
+
+def test_a_dangerous_sign_shows_even_when_the_patient_is_not_scored(phone):
+    phone.enter(sbp_mmhg="Cannot obtain")
+    assert (phone.shown("sbp_mmhg"), phone.shown("spo2")) == ("Cannot obtain", "Not entered")
+    assert phone.text("headline") == "Could not score"
+    assert phone.text("danger-signs") == "systolic pressure unobtainable"
+    phone.page.mouse.wheel(0, 2000)
+    phone.page.click("[data-field=gcs]")
+    strip, sheet = (phone.page.locator(id).bounding_box() for id in ("#danger", "#sheet"))
+    assert 0 <= strip["y"] < strip["y"] + strip["height"] <= sheet["y"]
+    phone.tap("Done")
+    phone.enter(sbp_mmhg="Not entered")
+    assert phone.page.is_hidden("#danger")
+
+
+def test_an_impossible_entry_is_never_low_risk(phone):
+    phone.enter(age=30, temp_c=98.6)
+    assert (phone.text("headline"), phone.text("risk")) == ("Could not score", "–")
+    assert "Temperature 98.6 °C is outside 13 to 46 C" in phone.text("detail")
+    phone.page.click("[data-field=temp_c]")
+    phone.tap("°F")
+    phone.tap("Done")
+    assert (phone.text("headline"), phone.shown("temp_c")) == ("No alert so far", "98.6 °F")
+
+
+def test_the_keypad_replaces_an_old_reading_and_takes_a_repeated_digit(phone):
+    phone.enter(heart_rate=120)
+    phone.page.click("[data-field=heart_rate]")
+    phone.page.get_by_role("button", name="8", exact=True).dblclick()
+    for key in ("5", "Delete", "Next", "1", "8", "Done"):
+        phone.tap(key)
+    assert (phone.shown("heart_rate"), phone.shown("resp_rate")) == ("88 /min", "18 /min")
+
+
+def test_it_works_by_keyboard_alone(browser, runs, tmp_path):
+    model = store.load(runs("triage").path)
+    with opened(browser, model, tmp_path, is_mobile=False, has_touch=False) as desk:
+        for key in ("Tab", "Tab", "Enter", *"67\nChest pain\n", "Tab", "Enter", *"45", "Escape"):
+            desk.page.keyboard.press(key)
+        shown = [desk.shown(name) for name in ("age", "complaint", "sex", "onset_min")]
+        assert shown == ["67 years", "Chest pain", "Female", "Not entered"]
+        assert desk.page.evaluate("document.activeElement.dataset.field") == "age"
+
+
+def test_a_dangerous_sign_outranks_a_model_that_does_not_alert(browser, runs, tmp_path):
+    model = store.load(runs("triage").path)
+    silent = replace(model.policies["full"], advice={"risk": constant(0.01), "alert": constant(0)})
+    with opened(browser, replace(model, policies={"full": silent}), tmp_path) as phone:
+        phone.enter(age=30, spo2=85)
+        assert phone.text("headline") == "Dangerous sign"
+
+
+def test_old_entries_are_questioned_and_at_last_wiped(phone):
+    phone.enter(age=50)
+    phone.wait("25:00")
+    assert phone.text("question-title") == "Is this the same patient?"
+    phone.page.reload()
+    phone.tap("Same patient")
+    assert phone.shown("age") == "50 years"
+    phone.wait(8 * 24 * 3_600_000)
+    phone.page.reload()
+    assert (phone.shown("age"), phone.stored()) == ("Not entered", "[{},{}]")
+
+
+def test_it_says_so_if_the_browser_will_keep_nothing(phone):
+    assert phone.page.is_hidden("#not-kept")
+    phone.page.evaluate("() => { Storage.prototype.setItem = () => { throw Error('full'); }; }")
+    phone.enter(age=50)
+    assert phone.page.is_visible("#not-kept")
+    assert phone.text("risk").endswith("%")
