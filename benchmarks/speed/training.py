@@ -32,6 +32,7 @@ def wd3qne(bench):
 
 
 def triage_network(bench):
+    peers = []
     for cores, one_core in (("one core", True), ("all cores", False)):
         ours = bench.timed(
             "ours", "classifier", one_core=one_core, rows=bench.scaled(3_000_000, 512_000)
@@ -40,7 +41,10 @@ def triage_network(bench):
             "with_torch", "classifier", peer=True, one_core=one_core,
             rows=bench.scaled(1_000_000, 30_000), batches=TORCH_BATCHES, clock=bench.clock,
         )  # fmt: skip
-        yield rates(f"The triage network, batch 512, {cores}", "rows", ours, peer, 2)
+        # Given all the cores, the peer may still use one, if that is faster.
+        peers.append(peer)
+        work = f"The triage network, batch 512, {cores}"
+        yield rates(work, "rows", ours, max(peers, key=rate), 2)
 
 
 def bootstrap(bench):

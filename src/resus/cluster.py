@@ -1,5 +1,6 @@
 """Work on a Dask cluster. Its workers, and its scheduler, receive patient data."""
 
+import logging
 import pickle
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -35,7 +36,7 @@ def connected(address: str) -> Iterator[Any]:
             f"--cluster {address}: no Dask scheduler could be reached there ({error}). Check the "
             "address that `dask scheduler` printed, or leave out --cluster."
         ) from None
-    with client:
+    with _without_tracebacks(), client:
         _check_workers(client, address)
         yield client
 
@@ -64,6 +65,21 @@ def finished(
         ) from None
     except FutureCancelledError:
         raise InputError("--cluster: the scheduler was lost. Restart it, and run again.") from None
+
+
+@contextmanager
+def _without_tracebacks() -> Iterator[None]:
+    """A client that has lost its scheduler logs several, which would bury our own message."""
+
+    def is_plain(record: logging.LogRecord) -> bool:
+        return not record.exc_info
+
+    log = logging.getLogger("distributed.client")
+    log.addFilter(is_plain)
+    try:
+        yield
+    finally:
+        log.removeFilter(is_plain)
 
 
 def _call(item: bytes, work: bytes) -> bytes:
