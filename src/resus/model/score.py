@@ -3,9 +3,10 @@
 import numpy as np
 import polars as pl
 
+from resus.arrays import Bools, Floats
 from resus.errors import InputError
 from resus.model.compute import compute_all
-from resus.model.model import Model, Policy
+from resus.model.model import Model
 from resus.tables.table import Table
 
 HARM_REASON = "This policy did worse than usual care when it was evaluated"
@@ -16,11 +17,10 @@ def score(model: Model, table: Table, policy: str = "full") -> pl.DataFrame:
     """One row per row of the table, in order: `patient_id`, `status`, `reason`, `use`, advice."""
     impossible = _impossible(table, [column.name for column in model.inputs(policy)])
     advice = advise(model, table.frame, policy, impossible)
-    key = ["patient_id"] + ([model.time_column] if model.time_column else [])
-    use = pl.lit(model.use(policy)).alias("use")
-    return advice.with_columns(table.frame.select(key)).select(
-        "patient_id", "status", "reason", use, *key[1:], *model.policies[policy].advice
-    )
+    status, reason, *advised = advice.get_columns()
+    use = pl.Series("use", [model.use(policy)]).new_from_index(0, advice.height)
+    time = [table.frame[model.time_column]] if model.time_column else []
+    return pl.DataFrame([table.frame["patient_id"], status, reason, use, *time, *advised])
 
 
 def advise(
@@ -31,7 +31,8 @@ def advise(
     order = _time_order(frame, model.time_column) if model.time_column else None
     values = compute_all(chosen.nodes, frame if order is None else frame[order])
     if order is not None:
-        values = [value[order.arg_sort().to_numpy()] for value in values]
+        back = order.arg_sort().to_numpy()
+        values = [value[back] for value in values]
     by_node = {node: value[:, 0] for node, value in zip(chosen.nodes, values, strict=True)}
 
     outcomes = [(r.status, r.reason, by_node[r.when] > 0) for r in chosen.refusals]
@@ -45,19 +46,20 @@ def advise(
         reason = reason.zip_with(
             reason.is_not_null(), pl.Series(by_node[chosen.explanation], dtype=pl.String)
         )
+    is_ok = first == len(outcomes)
     if impossible is not None:
+        is_ok &= impossible.is_null().to_numpy()
         status = status.set(impossible.is_not_null(), "not_scored")
         reason = impossible.zip_with(impossible.is_not_null(), reason)
 
-    advice = {name: by_node[node] for name, node in chosen.advice.items()}
-    return pl.DataFrame({"status": status, "reason": reason, **advice}).with_columns(
-        _only_if_ok(chosen, name) for name in advice
-    )
+    advice = {name: _only_if(is_ok, by_node[node]) for name, node in chosen.advice.items()}
+    for name in chosen.types.keys() & advice.keys():
+        advice[name] = advice[name].cast(_TYPES[chosen.types[name]])
+    return pl.DataFrame({"status": status, "reason": reason, **advice})
 
 
-def _only_if_ok(policy: Policy, name: str) -> pl.Expr:
-    value = pl.when(pl.col("status") == "ok").then(pl.col(name).fill_nan(None))
-    return value.cast(_TYPES[policy.types[name]]) if name in policy.types else value
+def _only_if(is_ok: Bools, values: Floats) -> pl.Series:
+    return pl.Series(np.where(is_ok, values, np.nan), nan_to_null=True)
 
 
 def _impossible(table: Table, inputs: list[str]) -> pl.Series | None:
