@@ -13,6 +13,8 @@ from resus.service.guard import is_loopback
 from resus.service.settings import Tls
 
 MAX_CONNECTIONS = 1000
+# Longer than a load balancer's usual minute, so that it never sends on a connection as we close it.
+IDLE_CONNECTION_S = 75
 SHUTDOWN_WAIT_S = 5
 
 
@@ -43,6 +45,7 @@ def run(app: ASGIApp, host: str, port: int, tls: Tls | None) -> None:
         proxy_headers=False,
         server_header=False,
         limit_concurrency=MAX_CONNECTIONS,
+        timeout_keep_alive=IDLE_CONNECTION_S,
         timeout_graceful_shutdown=SHUTDOWN_WAIT_S,
         ssl_certfile=tls.certificate if tls else None,
         ssl_keyfile=tls.key if tls else None,
