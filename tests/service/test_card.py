@@ -53,7 +53,7 @@ def test_a_card_is_one_page_with_all_that_is_signed(sheets, runs, study, method)
     assert sheets(model) == 1
 
 
-@pytest.mark.parametrize("conditions", [[2, 2, 0, 0], [MOST_CONDITIONS_A_ROW] * MOST_ROWS])
+@pytest.mark.parametrize("conditions", [[2, 2, 2, 0, 0], [MOST_CONDITIONS_A_ROW] * MOST_ROWS])
 def test_the_wordiest_protocol_fits_in_either_size_of_type(sheets, runs, conditions):
     model = store.load(runs("ohca").path)
     row = {"words": "Everyone else", "leave_at_min": 30, "patients": 123_456, "left_then": 12_345}

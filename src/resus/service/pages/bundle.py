@@ -38,4 +38,5 @@ def bundle(
 
 def _packed(array: Array) -> dict[str, Any]:
     """The very bits, since a rounded cut could send a patient down a tree's other branch."""
-    return {"shape": array.shape, "base64": base64.b64encode(array.astype("<f8")).decode()}
+    packed = base64.b64encode(array.astype("<f8").tobytes())
+    return {"shape": array.shape, "base64": packed.decode()}

@@ -21,7 +21,7 @@ class View:
 
 def _targets(model: Model) -> dict[str, Any]:
     """The two vital signs: their advice, their limits, and any part that lifts a floor."""
-    targets = [
+    targets: list[dict[str, Any]] = [
         {"column": "temp_c", "label": "Temperature", "unit": "°C", "floor": None,
          "low": "temp_low_c", "high": "temp_high_c"},
         {"column": "map_mmhg", "label": "MAP", "unit": "mmHg", "floor": "map_floor",
