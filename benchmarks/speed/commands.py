@@ -10,7 +10,7 @@ from benchmarks.speed.table import Line, figure, seconds, under
 # A small and a large registry, in patients.
 SIZES = {"triage": (20_000, 1_000_000), "ohca": (10_000, 200_000), "tbi": (1_000, 15_000)}
 # With these, a registry has a million rows or a little over.
-MILLION_ROWS = {"triage": 1_000_000, "ohca": 1_000_000, "tbi": 36_000}
+MILLION_ROWS = {"triage": 1_000_000, "ohca": 1_000_000, "tbi": 37_000}
 OPEN_DATA = (
     ("mimic", "mimic-iv-demo", "tbi"),
     ("mimic-ed", "mimic-iv-ed-demo", "triage"),

@@ -113,3 +113,4 @@ def test_folded_dueling_heads_give_value_plus_centred_advantage():
     folded = Network(jax.device_get(Bellman("double", dueling=True).layers(weights)), 0)
     expected = value + advantage - advantage.mean(axis=1, keepdims=True)
     np.testing.assert_allclose(folded(state), expected, atol=1e-6)
+    np.testing.assert_allclose(Bellman("double", True).q(weights, state), expected, atol=1e-6)

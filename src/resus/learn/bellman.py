@@ -80,13 +80,26 @@ class Bellman:
         return [*weights[:-1], fold_dueling(*weights[-1])] if self.dueling else weights
 
     def q(self, weights: Weights, values: jax.Array) -> jax.Array:
-        *hidden, (last, last_bias) = self.layers(weights)
-        for matrix, bias in hidden:
-            values = jax.nn.relu(values @ matrix + bias)
-        return jnp.asarray(values @ last + last_bias)
+        *body, (matrix, bias), (last, last_bias) = weights
+        for earlier, earlier_bias in body:
+            values = jax.nn.relu(values @ earlier + earlier_bias)
+
+        def head(units: slice, outputs: slice) -> jax.Array:
+            hidden = jax.nn.relu(values @ matrix[:, units] + bias[units])
+            return jnp.asarray(hidden @ last[units, outputs] + last_bias[outputs])
+
+        if not self.dueling:
+            return head(slice(None), slice(None))
+        # The same as the folded layer, which would multiply the value's head once for each action.
+        half = len(last) // 2
+        advantage = head(slice(half, None), slice(1, None))
+        return head(slice(half), slice(1)) + advantage - advantage.mean(axis=-1, keepdims=True)
 
     def prepare(self, target: Weights, batches: Steps) -> tuple[Steps, jax.Array]:
         states = batches.next_state
+        if self.dueling:
+            # A round's batches at once would not stay in cache through the wide heads.
+            return batches, jax.lax.map(lambda batch: self.q(target, batch), states)
         q = self.q(target, states.reshape(-1, states.shape[-1]))
         return batches, q.reshape(batches.taken.shape)
 
