@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from resus.arrays import Bools
 from resus.model import graph
 from resus.model.compute import compute
 from resus.model.graph import Node
@@ -57,7 +56,7 @@ def assemble(
         },
         parts={"protocol_row": protocol.row, **parts},
         facts={
-            "protocol": _rows(protocol, learned_from, table.settings.report.min_count),
+            "protocol": _rows(protocol, learned_from),
             "gains": {name: gain and gain.as_dict() for name, gain in gains.items()},
             "protocol_finding": [
                 f"The protocol against usual care: {verdict_words(short)}.",
@@ -78,17 +77,11 @@ def saved_policies(model: Model) -> dict[str, Node]:
     return policies | {BEST_FIXED: graph.constant(np.nan if fixed is None else fixed)}
 
 
-def _rows(protocol: Protocol, frame: pl.DataFrame, min_count: int) -> list[dict[str, Any]]:
-    """With each row's patients, and those who left under CPR within a minute of its time.
-    The card prints these, so a count under `min_count` is left out."""
+def _rows(protocol: Protocol, frame: pl.DataFrame) -> list[dict[str, Any]]:
+    """With each row's patients, and those who left under CPR within a minute of its time."""
     position, course = compute(protocol.row, frame)[:, 0], timeline(frame)
     off_min = np.abs(course.minute - compute(protocol.leave_at_min, frame)[:, 0])
     left_then = (course.ending == LEFT) & (off_min <= 1)
-
-    def counts(inside: Bools) -> dict[str, int]:
-        found = {"patients": int(inside.sum()), "left_then": int(left_then[inside].sum())}
-        return {name: count for name, count in found.items() if not 0 < count < min_count}
-
     return [
         {
             "words": row.words,
@@ -97,7 +90,8 @@ def _rows(protocol: Protocol, frame: pl.DataFrame, min_count: int) -> list[dict[
                 for c in row.conditions
             ],
             ADVICE: row.leave_at_min,
-            **counts(position == number),
+            "patients": int((position == number).sum()),
+            "left_then": int(left_then[position == number].sum()),
         }
         for number, row in enumerate(protocol.rows)
     ]

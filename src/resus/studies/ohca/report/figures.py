@@ -15,7 +15,7 @@ from resus.studies.ohca.timeline import CYCLE_MIN, HORIZON_MIN, LEFT, ROSC, TIME
 _MINUTES = "Minutes from the start of EMS resuscitation"
 _GAIN = "Gain in survival, points"
 _TICKS = TIMES_MIN[::2]
-# A rate from fewer patients is noise, and could give one away.
+# A rate from fewer patients is noise.
 _FEWEST_FOR_A_RATE = 20
 
 
@@ -107,7 +107,7 @@ def subgroups(run: Run) -> Figure:
     return Figure("subgroups", "The gain by subgroup", draw, "With 95% intervals.", inches)
 
 
-def course(frame: pl.DataFrame) -> Figure:
+def course(frame: pl.DataFrame, min_count: int) -> Figure:
     ended, survived = timeline(frame, CYCLE_MIN), frame["survived"].to_numpy()
     series = {"Left under CPR": (LEFT, BLUE, "o", -0.4), "ROSC on scene": (ROSC, ORANGE, "s", 0.4)}
 
@@ -116,13 +116,20 @@ def course(frame: pl.DataFrame) -> Figure:
         for label, (ending, colour, marker, shift) in series.items():
             then = (ended.minute[:, None] == TIMES_MIN) & (ended.ending == ending)[:, None]
             patients, survivors = then.sum(axis=0), then[survived].sum(axis=0)
-            numbers.bar(TIMES_MIN + shift, patients, 0.8, color=colour, label=label)
-            rate = survivors / np.where(patients >= _FEWEST_FOR_A_RATE, patients, np.nan)
+            shown = (patients >= _FEWEST_FOR_A_RATE) & (survivors >= min_count)
+            numbers.bar(
+                TIMES_MIN + shift,
+                patients * (patients >= min_count),
+                0.8,
+                color=colour,
+                label=label,
+            )
+            rate = survivors / np.where(shown, patients, np.nan)
             rates.plot(TIMES_MIN, rate, marker=marker, markersize=3.5, color=colour, label=label)
         numbers.set(title="Patients", xlabel="Minutes", xticks=_TICKS)
         rates.set(title="Survival", xlabel="Minutes", xticks=_TICKS, ylim=(0, None))
         as_percent(rates)
         canvas.legend(*rates.get_legend_handles_labels(), loc="outside lower center", ncols=2)
 
-    note = f"Unadjusted. A rate is drawn where it has {_FEWEST_FOR_A_RATE} patients or more."
+    note = f"Unadjusted. A rate needs {_FEWEST_FOR_A_RATE} patients and {min_count} survivors."
     return Figure("course", "ROSC, departure and survival, by time on scene", draw, note, (7, 3))

@@ -17,6 +17,9 @@ from resus.studies.ohca.timeline import CYCLE_MIN, HORIZON_MIN, LEFT, ROSC, TERM
 
 Row = list[Cell | str]
 
+# Empty where the event did not happen, which a table of patients would show as unknown.
+_TIMES_OF_EVENTS = ("rosc_min", "ecpr_min", "pci_min")
+
 
 def sections(run: Run) -> list[Section]:
     return [
@@ -28,9 +31,9 @@ def sections(run: Run) -> list[Section]:
 
 def registry(run: Run) -> Section:
     frame, roles = run.evaluation.frame, ("predictor", "course", "description")
-    columns = [c for c in run.table.columns if c.role in roles or c.name == "good_neuro"]
-    groups = {"All": frame, "Survived": frame.filter("survived")}
-    groups["Died"] = frame.filter(~pl.col("survived"))
+    columns = [c for c in run.table.columns if c.role in roles and c.name not in _TIMES_OF_EVENTS]
+    frame = frame.with_columns(rosc_on_scene=pl.col("rosc_min").is_not_null())
+    groups = {"Survived": frame.filter(survived=True), "Died": frame.filter(survived=False)}
     return Section(
         "The patients",
         [
@@ -38,7 +41,7 @@ def registry(run: Run) -> Section:
             "Long scenes look deadly in any registry, because a patient whose heart restarts "
             "leaves sooner. The raw rates below therefore say nothing on when to leave. The "
             "evaluation compares only patients who are still in arrest at the same minute.",
-            figures.course(frame),
+            figures.course(frame, run.table.settings.report.min_count),
             _by_cycle(frame),
         ],
     )
