@@ -80,7 +80,8 @@ def train(
         )
         rate = pace.learning_rate * (1 - pace.anneal * step / pace.steps)
         batches = draw((ROUND_STEPS, pace.batch))
-        weights, state = _round(objective, weights, state, target, batches, count, rate)
+        cut_to = count if count < ROUND_STEPS else None
+        weights, state = _round(objective, weights, state, target, batches, cut_to, rate)
         step += count
         if step % pace.check_every == 0 or step == pace.steps:
             yield Checkpoint(step, *jax.device_get((weights, target)))
@@ -95,7 +96,7 @@ def _round(
     state: Any,
     target: Weights,
     batches: Batch,
-    count: int,
+    cut_to: int | None,
     rate: float,
 ) -> Any:
     prepared = objective.prepare(target, batches)
@@ -106,4 +107,5 @@ def _round(
         direction, state = _ADAM.update(jax.grad(objective.loss)(weights, batch), state)
         return jax.tree.map(lambda w, d: w - rate * d, weights, direction), state
 
-    return jax.lax.fori_loop(0, count, step, (weights, state))
+    # A length known when compiling spares a GPU a wait for the host after every step.
+    return jax.lax.fori_loop(0, ROUND_STEPS if cut_to is None else cut_to, step, (weights, state))
