@@ -67,9 +67,7 @@ def _exclusions(findings: Findings, table: Table) -> list[Block]:
                 "None of these values was used. rows/faults.csv lists them.",
             )
         )  # fmt: skip
-    absent = [
-        c.name for c in table.columns if c.role == "predictor" and c.name not in table.present
-    ]
+    absent = [c.name for c in table.columns if c.role == "predictor" and table.lacks(c)]
     if absent:
         blocks.append(f"These data have no values for: {', '.join(absent)}. So none were used.")
     return [*blocks, *table.notes]
