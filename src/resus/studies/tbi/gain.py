@@ -94,7 +94,7 @@ def gain(stays: Stays, past: History, shifts: Sequence[Shift], policy: str = "ad
     # Each fold's policy is learned from the others' outcomes, which ties their scores together,
     # the more so as the policy is unstable. For a band of about one standard deviation either side,
     # the variance grows by about the instability itself. At worst it doubles.
-    widening = np.sqrt(1 + min(1, np.mean([s.instability for s in shifts])))
+    widening = np.sqrt(1 + min(1, sum(s.instability for s in shifts) / len(shifts)))
     return Estimate(scores.mean() + widening * (scores - scores.mean()), stays.sites)
 
 

@@ -57,6 +57,11 @@ WORLDS = {
         {},
         by_hidden=2.5,
     ),
+    "same_window": World(
+        "The vital signs cause nothing, but worsen in the same window as the patient does",
+        {},
+        same_window=True,
+    ),
     **_HARDER,
     **{
         f"{name}_null": replace(world, about=f"As {name}, with no effect", harm={})

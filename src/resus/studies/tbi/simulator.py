@@ -33,6 +33,8 @@ class World:
     # What drives the vital signs besides the chart: true severity, and a factor never recorded.
     by_severity: float = 0.0
     by_hidden: float = 0.0
+    # They follow the chart of their own window, which no history before it can hold.
+    same_window: bool = False
     # Thresholds, interactions and skewed noise, where our models are smooth and additive.
     crooked: bool = False
     sites: int = 0
@@ -79,6 +81,8 @@ def run(world: World, patients: int, seed: int, steer: Steer | None = None) -> C
         if window:
             drift = 0.93 * drift + 0.15 * noise()
             chart = _chart(injury + drift + _MEDIATED * harm, noise)
+        if world.same_window:
+            looks = _how_ill(chart, world.crooked)
         vitals = {}
         for name, (mean, spread, decimals, slope) in _VITALS.items():
             # The hidden factor, such as sepsis, takes hold as the stay goes on.
@@ -140,7 +144,8 @@ def _chart(severity: Floats, noise: Callable[[], Floats]) -> dict[str, Floats]:
 
 def _how_ill(chart: Mapping[str, Floats], crooked: bool) -> Floats:
     if crooked:
-        return 1.6 * (chart["gcs"] <= 8) * (chart["sofa"] >= 6) + 0.7 * (chart["sofa"] >= 4) - 0.7
+        both = (chart["gcs"] <= 8) & (chart["sofa"] >= 6)
+        return np.asarray(1.6 * both + 0.7 * (chart["sofa"] >= 4) - 0.7)
     return np.asarray((11 - chart["gcs"]) / 6 + (chart["sofa"] - 4.6) / 5)
 
 

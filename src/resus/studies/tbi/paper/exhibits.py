@@ -70,7 +70,7 @@ def by_epoch(results: Results, learning: Mapping[str, Learning]) -> Figure:
         robust, own = canvas.subplots(1, 2, sharey=True)
         for name, each in learning.items():
             epochs = np.arange(1, len(each.own_value) + 1)
-            robust.plot(epochs, [value.value for value in each.doubly_robust], ".-", linewidth=1)
+            robust.plot(epochs, [value.value for value in each.doubly_robust], ".")
             own.plot(epochs, each.own_value, ".-", linewidth=1, label=name)
         for axes, title in ((robust, "Doubly robust"), (own, "The network's own value")):
             axes.axhline(results.clinician_return.value, color=GREY, ls="--", label=CLINICIANS)
