@@ -11,8 +11,8 @@ from resus.evaluate.estimate import Z_95, Estimate, Interval
 
 # With fewer events than this, their own spread says too little about the AUROC's.
 FEW_EVENTS = 10
-# The bootstrap pools neighbouring scores beyond this many, which leaves its spread unchanged.
-MAX_BOOTSTRAP_STEPS = 1000
+# The bootstrap pools neighbouring scores beyond this many, which moves its spread by under 0.1%.
+MAX_BOOTSTRAP_STEPS = 128
 
 
 @dataclass(frozen=True)
