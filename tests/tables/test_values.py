@@ -193,6 +193,16 @@ def test_unobtainable_is_not_unknown_and_not_zero():
     assert frame["heart_rate_unobtainable"].to_list() == [True, True, False, False]
 
 
+def test_an_unobtainable_flag_needs_no_column_of_values():
+    flags = pl.DataFrame(
+        {"age": [50] * 3, "heart_rate_unobtainable": ["yes", "no", ""], "critical_care": [1, 0, 0]}
+    )
+    assert read(flags).frame["heart_rate_unobtainable"].to_list() == [True, False, False]
+    assert (
+        not read(flags, "columns.heart_rate.ignore = true").frame["heart_rate_unobtainable"].any()
+    )
+
+
 def test_numeric_codes_are_never_guessed():
     assert "codes = { male = [...], female = [...] }" in refusal({"sex": [1, 2]})
     assert "codes" in refusal({"sex": [1, 2, 2]}, scoring=True)

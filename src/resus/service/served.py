@@ -26,7 +26,7 @@ class Served:
         self.model, self.policy = model, policy
         self.inputs = model.inputs(policy)
         self.identity, self.use = store.identity(model), model.use(policy)
-        self._columns = model.to_read(policy)
+        self._headers = {name for c in self.inputs for name in (c.name, c.unobtainable_flag)}
         self._settings = config.for_new_data(Settings(**model.settings), None)
         self._batches = Batches(self._score_together)
         # The first call is slow, and a model that cannot score should stop the start.
@@ -60,18 +60,17 @@ class Served:
         rows = [row for request in requests for row in request]
         given = set().union(*rows)
         # A column that nobody gives would be read to no purpose.
-        headers = [
-            header
-            for column in self.inputs
-            if column.required or given & {column.name, column.unobtainable_flag}
-            for header in {column.name} | (given & {column.unobtainable_flag})
-        ]
+        headers = (given & self._headers) | {c.name for c in self.inputs if c.required}
         cells = {header: [row.get(header) for row in rows] for header in headers}
         # Two requests may both have a patient 1, whose histories must not meet.
         cells["patient_id"] = [f"{i}:{name}" for i, own in enumerate(names) for name in own]
         frame = pl.DataFrame(cells, schema=dict.fromkeys(cells, pl.String))
         try:
-            table = load(frame, self._columns, self._settings, scoring=True, each_alone=True)
+            table = load(frame, self.inputs, self._settings, scoring=True, each_alone=True)
+            # These names need no reading, which would cost three queries.
+            table.frame.replace_column(
+                table.frame.get_column_index("patient_id"), frame["patient_id"]
+            )
             predictions = score(self.model, table, self.policy).to_dicts()
         except InputError as error:
             raise refusal("patients", str(error)) from None

@@ -36,6 +36,8 @@ class Reader:
         converted = None
         try:
             column, converted = self._read(column)
+            if column.may_be_unobtainable and not self.resolved[column.name].ignore:
+                self._add_flags(column, converted)
         except InputError as error:
             self.problems += error.problems if self._matters(column) else []
         converted = converted or convert.absent(column, len(self.sheet.rows))
@@ -47,7 +49,7 @@ class Reader:
         """Scoring has no use for a date or a site."""
         return not (self.scoring and column.name in ("year", "date", "site"))
 
-    def _read(self, column: Column) -> tuple[Column, convert.Converted | None]:
+    def _read(self, column: Column) -> tuple[Column, convert.Converted]:
         how, file = mapping.settings_of(column.name, self.settings), self.settings.file
         section = mapping.section_of(column.name, self.settings)
         if faults := mapping.faults_in(column, how, section):
@@ -59,15 +61,13 @@ class Reader:
         self.resolved[column.name] = how
         positions = self._positions(column, how, section)
         if not positions:
-            return column, None
+            return column, convert.absent(column, len(self.sheet.rows))
         reading = self._reading(column, how, file, positions[0], section)
         raw, *since = (self.sheet.cells[position] for position in positions)
         if column.kind == "category" and not column.levels:
             reading = predictors.with_levels_found(cells.of(raw, reading.place), reading)
         self.resolved[column.name] = reading.how
         converted = convert.convert(raw, since[0] if since else None, self.sheet.rows, reading)
-        if column.may_be_unobtainable:
-            self._add_flags(column, converted)
         return reading.column, converted
 
     def _add_flags(self, column: Column, converted: convert.Converted) -> None:
