@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from functools import lru_cache
 
 import polars as pl
 
@@ -14,11 +15,16 @@ def levels_of(column: Column) -> Mapping[str, tuple[str, ...]]:
     return words.YES_NO if column.kind == "yes_no" else column.levels
 
 
-def standard_words(column: Column) -> dict[str, str]:
+def standard_words(column: Column) -> Mapping[str, str]:
     """The level that each word stands for with no mapping."""
+    return _standard_words(tuple(levels_of(column).items()))
+
+
+@lru_cache(maxsize=64)
+def _standard_words(levels: tuple[tuple[str, tuple[str, ...]], ...]) -> Mapping[str, str]:
     return {
         words.key(word): level
-        for level, others in levels_of(column).items()
+        for level, others in levels
         for word in (*others, level.replace("_", " "), level)
     }
 
@@ -32,7 +38,7 @@ def parse_levels(cells: Cells, reading: Reading) -> Parsed:
         standard = {
             w: level for w, level in standard.items() if len(w) > 1 or not reading.how.otherwise
         }
-    meanings = standard | coded
+    meanings = {**standard, **coded}
     values: list[str | None] = []
     problems = {}
     for position, cell in enumerate(cells.distinct.to_list()):

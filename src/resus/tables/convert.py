@@ -24,7 +24,7 @@ class Converted:
 
 def absent(column: Column, height: int) -> Converted:
     dtype = _TYPES.get(column.kind) or pl.Enum(list(column.levels))
-    series = {column.name: pl.Series(dtype=dtype).clear(height)}
+    series = {column.name: pl.Series([None], dtype=dtype).new_from_index(0, height)}
     if column.may_be_unobtainable:
         series[column.unobtainable_flag] = pl.Series(np.zeros(height, dtype=np.bool_))
     return Converted(series)

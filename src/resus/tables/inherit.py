@@ -66,6 +66,8 @@ def _where_standard_is_silent(
     column: Column, how: ColumnSettings, file: FileSettings
 ) -> ColumnSettings:
     """The run's codes for a standard header, less all that the standard would read otherwise."""
+    if not how.model_fields_set and not file.missing:
+        return how
     standard = categories.standard_words(column)
 
     def is_free(code: Code) -> bool:
