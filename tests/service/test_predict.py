@@ -124,6 +124,16 @@ def test_a_misspelt_vital_sign_is_refused(client, key, meant):
     assert meant in response.text
 
 
+def test_a_table_with_other_columns_is_scored_as_predict_scores_it(client, runs):
+    others = {"id": 7, "mrn": "A1", "status": "seen", "heart_failure": 0, "esi": True}
+    patients = [ADULT | others | {"heart_rate": None}, ADULT | others]
+    body = predict(client, *patients).json()
+    expected = resus.predict(runs("triage").path, pl.DataFrame(patients))
+    assert_frame_equal(pl.DataFrame(body["predictions"], schema=expected.schema), expected)
+    assert body["ignored"] == ["heart_failure", "id", "mrn", "status"]
+    assert fields(predict(client, ADULT, {"age": 60, "pulse": 170})) == ["patients[1].pulse"]
+
+
 @pytest.mark.parametrize(
     ("body", "status", "field"),
     [

@@ -15,7 +15,7 @@ MAX_ROWS = 10_000
 MAX_CHARACTERS = 2000
 MAX_UNKNOWN_KEYS = 200
 # Words of a label that do not point to one measurement.
-_VAGUE = {"time", "since", "rate", "level", "score", "scale", "total", "patient", "visit", "case"}
+_VAGUE = {"time", "since", "rate", "level", "score", "scale", "total", "patient", "visit", "status"}
 
 
 class PatientReader:
@@ -32,8 +32,9 @@ class PatientReader:
                 *column.synonyms,
                 words.header_key(column.label),
             }
-            for column in model.to_read(served.policy)
+            for column in served.inputs
         }
+        self._read = {column.name for column in model.to_read(served.policy)}
         self._may_mean = lru_cache(maxsize=1024)(self._inputs_like)
 
     def read(self, patients: Any) -> tuple[list[Row], list[str]]:
@@ -44,37 +45,40 @@ class PatientReader:
             raise refusal("patients", f"Send at most {MAX_ROWS:,} rows at a time.", 413)
         rows: list[Row] = []
         faults: list[Fault] = []
-        ignored: set[str] = set()
+        # For each key that is not a column, the columns that some patient has beside it.
+        ignored: dict[str, set[str]] = {}
+        first_seen: dict[str, int] = {}
         for position, patient in enumerate(patients):
             if not isinstance(patient, dict):
                 faults.append(Fault(f"patients[{position}]", "Give an object of columns."))
                 continue
             row, unknown, wrong = self._cells(patient)
-            ignored.update(unknown)
+            for key in unknown:
+                first_seen.setdefault(key, position)
+                ignored.setdefault(key, set()).update(row)
             if len(ignored) > MAX_UNKNOWN_KEYS:
                 raise refusal("patients", f"Over {MAX_UNKNOWN_KEYS} keys are not columns.")
-            wrong |= self._misspelt(unknown, row)
             if self._needs_ids and len(patients) > 1 and "patient_id" not in row:
                 wrong.setdefault("patient_id", "Name the patient, so that rows form a history.")
             faults += [Fault(f"patients[{position}].{key}", why) for key, why in wrong.items()]
             if len(faults) >= MOST_FAULTS:
                 break
             rows.append(row)
-        if faults:
+        if faults := faults + self._misspelt(first_seen, ignored):
             raise RequestError(*faults)
         return rows, sorted(ignored)
 
     def _cells(self, patient: dict[str, Any]) -> tuple[Row, list[str], dict[str, str]]:
         row, unknown, wrong = {}, [], {}
         for key, value in patient.items():
-            if value is None or (isinstance(value, float) and math.isnan(value)):
+            if value in (None, "") or (isinstance(value, float) and math.isnan(value)):
                 continue
             column = self._declared.get(key)
             if isinstance(value, dict | list):
                 wrong[words.shown(key)] = "Give one value a column, not a list or an object."
             elif column is None:
                 unknown.append(words.shown(key))
-            elif problem := _wrong_type(value, column):
+            elif problem := _wrong_type(value, column, is_read=key in self._read):
                 wrong[key] = problem
             elif cell := _cell(value):
                 row[key] = cell
@@ -82,15 +86,18 @@ class PatientReader:
             row.pop("patient_id", None)
         return row, unknown, wrong
 
-    def _misspelt(self, unknown: list[str], row: Row) -> dict[str, str]:
-        """The keys that may be meant for an input which the patient would otherwise lack."""
-        lacking = {key: [n for n in self._may_mean(key) if n not in row] for key in unknown}
-        return {
-            key: f"There is no such column. If it is {' or '.join(names)}, send it by that name "
-            "and in that column's unit. Otherwise leave it out."
+    def _misspelt(self, first_seen: dict[str, int], beside: dict[str, set[str]]) -> list[Fault]:
+        """The keys that may be meant for an input, unless some patient has both."""
+        lacking = {key: [n for n in self._may_mean(key) if n not in beside[key]] for key in beside}
+        return [
+            Fault(
+                f"patients[{first_seen[key]}].{key}",
+                f"There is no such column. If it is {' or '.join(names)}, send it by that name "
+                "and in that column's unit. Otherwise leave it out.",
+            )
             for key, names in lacking.items()
             if names
-        }
+        ]
 
     def _inputs_like(self, key: str) -> list[str]:
         plain = words.header_key(key)
@@ -105,8 +112,8 @@ class PatientReader:
         ]
 
 
-def _wrong_type(value: str | float, column: Column) -> str | None:
-    if isinstance(value, bool) and column.kind != "yes_no":
+def _wrong_type(value: str | float, column: Column, *, is_read: bool) -> str | None:
+    if isinstance(value, bool) and is_read and column.kind in ("number", "text"):
         return f"Give {'a number' if column.kind == 'number' else 'text'}, not true or false."
     if not isinstance(value, float) and len(str(value)) > MAX_CHARACTERS:
         return f"Give at most {MAX_CHARACTERS:,} characters."
