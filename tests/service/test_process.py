@@ -40,7 +40,7 @@ def test_kill_9_loses_no_acknowledged_record(runs, tmp_path):
     with started(runs("triage").path, "--audit", log) as (process, http):
         acknowledged.append(predict(http, ADULT).headers["x-request-id"])
         process.terminate()
-        process.wait(30)
+        assert process.wait(30) == 0
     assert set(acknowledged) <= set(resus.audit(log, "triage")["request_id"])
 
 

@@ -3,6 +3,7 @@
 import gc
 import logging
 import socket
+from types import FrameType
 
 import uvicorn
 from starlette.types import ASGIApp
@@ -16,6 +17,12 @@ MAX_CONNECTIONS = 1000
 # Longer than a load balancer's usual minute, so that it never sends on a connection as we close it.
 IDLE_CONNECTION_S = 75
 SHUTDOWN_WAIT_S = 5
+
+
+class _Server(uvicorn.Server):
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        """uvicorn would raise the signal again at the end, and a supervisor would see a failure."""
+        self.force_exit, self.should_exit = self.should_exit, True
 
 
 def check_exposure(host: str, gate: Gate, tls: Tls | None) -> None:
@@ -60,7 +67,7 @@ def run(app: ASGIApp, host: str, port: int, tls: Tls | None) -> None:
         logging.getLogger("resus").info(f"Serving on http{'s' if tls else ''}://{name}:{bound}")
         # Otherwise a full collection walks every loaded module, and holds up a request as long.
         gc.freeze()
-        uvicorn.Server(config).run([listener])
+        _Server(config).run([listener])
 
 
 def _listen(host: str, port: int) -> socket.socket:
