@@ -130,3 +130,37 @@ def test_the_specifications_own_messages(client, open_data):
     assert "Not scored" in card(client, call)["summary"]
     response = client.post("/cds-services/triage/feedback", json=example("feedback-overridden"))
     assert (response.status_code, response.json()["recorded"]) == (200, False)
+
+
+def test_local_times_marked_as_utc_are_not_scored(client):
+    """Two hours east, the collapse would be left out and the readings before it seem fresh."""
+    chart = [*vitals(5), *vitals(-115, sbp_mmhg=70)]
+    shown = card(client, hook_call(*chart))
+    assert shown["indicator"] == "warning" and "time zone" in shown["summary"]
+    mistyped_year = vitals(-365 * 24 * 60)
+    assert "Not scored" not in card(client, hook_call(*vitals(), *mistyped_year))["summary"]
+
+
+def test_gcs_parts_that_make_no_total_are_not_passed_over(client):
+    def summary(motor, gcs=15):
+        part = charts.observation("9268-4", 1, NOW, valueInteger=motor)
+        return card(client, hook_call(*vitals(30, gcs=gcs), part))["summary"]
+
+    assert "Not scored" in summary(motor=2) and "GCS motor" in summary(motor=2)
+    assert "Not scored" not in summary(motor=6)
+    assert "ALERT" in summary(motor=2, gcs=6)
+
+
+def test_the_complaint_of_an_earlier_visit_is_not_read(client):
+    def detail(ended_min):
+        period = {"end": charts.ago(ended_min, NOW)}
+        visit = charts.encounter(0, period=period, reasonCode=[{"text": "sore throat"}])
+        return card(client, hook_call(*vitals(), stay=visit))["detail"]
+
+    assert "Chief complaint" in detail(30 * 24 * 60).partition("Missing:")[2]
+    assert "Chief complaint" not in detail(10).partition("Missing:")[2]
+
+
+def test_a_long_note_in_the_chart_is_passed_over(client):
+    note = charts.observation("34109-9", now=NOW, valueString="Seen and examined. " * 500)
+    assert "risk of critical care" in card(client, hook_call(*vitals(), note))["summary"]

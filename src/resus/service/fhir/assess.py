@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import UTC, datetime
 
 from resus.columns import triage
 from resus.service.audit.log import AuditLog
@@ -44,13 +44,18 @@ class Assessor:
         self.codes = codes.Codes((*helpers, *served.inputs), settings)
 
     async def assess(
-        self, chart: Chart, at: datetime, interface: str, icu_entry: datetime | None = None
+        self,
+        chart: Chart,
+        interface: str,
+        as_of: datetime | None = None,
+        icu_entry: datetime | None = None,
     ) -> Assessment:
-        served = self.served
+        served, at = self.served, as_of or datetime.now(UTC)
         found, left_out = readings.read(chart, self.codes, at)
         case = self._case(Question(chart, found, served.inputs, at, self._settings, icu_entry))
         case = replace(case, left_out=[*case.left_out, *left_out])
-        if refused := _out_of_care(chart, at) or case.refused:
+        wrong_clock = None if as_of else readings.wrong_clock(chart, self.codes, at)
+        if refused := _out_of_care(chart, at) or wrong_clock or case.refused:
             predictions = [served.not_scored(row, refused) for row in case.rows]
         else:
             predictions = await served.score(case.rows)

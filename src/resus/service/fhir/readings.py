@@ -15,6 +15,8 @@ from resus.tables.column import Column
 # A monitor's clock may run this far ahead of ours.
 CLOCK_SKEW = timedelta(minutes=5)
 UNOBTAINABLE = "unobtainable"
+# The most by which two time zones differ.
+ZONES_APART = timedelta(hours=26)
 _ORDINAL = ("/ordinalValue", "/itemWeight")
 
 
@@ -72,6 +74,17 @@ def read(chart: Chart, codes: Codes, at: datetime) -> tuple[list[Reading], list[
         f"{label}: {why}" + (f" ({count} readings)" if count > 1 else "")
         for (label, why), count in sorted(left_out.items())
     ]
+
+
+def wrong_clock(chart: Chart, codes: Codes, now: datetime) -> str | None:
+    """Under a wrong time zone the newest readings would be left out, and old ones seem fresh."""
+    for found in chart.observations:
+        one = found.resource
+        is_read = any(codes.column(part.code.codes) for part in (one, *one.component))
+        time = time_of(found) if is_read and one.status not in (*VOID, "registered") else None
+        if time and CLOCK_SKEW < time - now <= ZONES_APART:
+            return "A reading is dated in the future: check the clock and time zone"
+    return None
 
 
 def _why_unusable(

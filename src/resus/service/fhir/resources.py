@@ -75,7 +75,8 @@ class Measured(Element):
     value_quantity: Quantity | None = None
     value_integer: Annotated[int, Field(ge=-(2**31), lt=2**31)] | None = None
     value_boolean: bool | None = None
-    value_string: str | None = None
+    # A chart may hold a long note. This is FHIR's own limit.
+    value_string: Annotated[str, Field(max_length=2**20)] | None = None
     value_codeable_concept: Concept | None = None
     data_absent_reason: Concept | None = None
     modifier_extension: list[Extension] = []
@@ -153,3 +154,8 @@ def instant(written: str | None, place: str) -> datetime | None:
     if moment is None or moment.tzinfo is None or not 1900 <= moment.year <= 2300:
         raise refusal(place, "Give a time with its zone, such as 2020-04-03T14:05:00+01:00.")
     return moment
+
+
+def has_ended(period: Period, place: str, at: datetime) -> bool:
+    end = instant(period.end, f"{place}.end")
+    return end < at if end else period.end is not None and period.end < at.date().isoformat()

@@ -37,8 +37,8 @@ def add(router: APIRouter, assessor: Assessor) -> None:
         ] = None,
     ) -> Response:
         chart = from_bundle(json_object(await read_body(request)))
-        now, entry = _moment(at, "at") or datetime.now(UTC), _moment(icu_entry, "icu_entry")
-        assessment = await assessor.assess(chart, now, "fhir", entry)
+        as_of, entry = _moment(at, "at"), _moment(icu_entry, "icu_entry")
+        assessment = await assessor.assess(chart, "fhir", as_of, entry)
         headers = {REQUEST_ID: assessment.request_id}
         return JSONResponse(risk_assessment(assessment), 200, headers, FHIR_JSON)
 

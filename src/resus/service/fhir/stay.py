@@ -9,7 +9,7 @@ from resus.columns import tbi
 from resus.service.fhir.case import Case, Question, unreadable
 from resus.service.fhir.codes import GCS_PARTS
 from resus.service.fhir.readings import Reading
-from resus.service.fhir.resources import Period, instant
+from resus.service.fhir.resources import has_ended, instant
 from resus.service.served import Row
 from resus.sources.icu import readings as icu
 from resus.sources.icu import windows
@@ -75,17 +75,12 @@ def _entry(question: Question) -> tuple[datetime | None, str]:
             and stay.status not in ("planned", "reserved")
         }
     is_over = encounter.status == "finished" and encounter.period.end is None
-    if is_over or all(_has_ended(period, place, question.at) for place, period in periods.items()):
+    if is_over or all(has_ended(period, place, question.at) for place, period in periods.items()):
         return None, "The Encounter does not have the patient in the ICU"
     starts = [instant(period.start, f"{place}.start") for place, period in periods.items()]
     if None in starts:
         return None, "ICU entry is unknown: the Encounter gives no time of day"
     return min(filter(None, starts)), source
-
-
-def _has_ended(period: Period, place: str, at: datetime) -> bool:
-    end = instant(period.end, f"{place}.end")
-    return end < at if end else period.end is not None and period.end < at.date().isoformat()
 
 
 def _windows(readings: Sequence[Reading], entry: datetime, count: int) -> tuple[list[Row], int]:

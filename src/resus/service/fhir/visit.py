@@ -9,6 +9,7 @@ from resus.columns import tbi
 from resus.service.fhir.case import Case, Question, unreadable
 from resus.service.fhir.codes import GCS_PARTS, OXYGEN_FLOW
 from resus.service.fhir.readings import Reading, ago
+from resus.service.fhir.resources import has_ended
 from resus.tables.column import Column
 
 FIO2 = next(column for column in tbi.BEDSIDE if column.name == "fio2")
@@ -18,6 +19,7 @@ ROOM_AIR = {OXYGEN_FLOW.name: 0, FIO2.name: 21}
 VISIT = timedelta(hours=24)
 # Two devices at one moment agree if they differ by less than this share of the usual range.
 AGREEMENT = 0.1
+BEST_GCS = 15
 
 
 def case(question: Question) -> Case:
@@ -35,7 +37,7 @@ def case(question: Question) -> Case:
                 stale.append(f"{column.label}: too old, {ago(latest.time, at)}")
 
     row = question.who() | _complaint(question) | {r.column.name: r.cell for r in used if r.cell}
-    refused = unreadable(used)
+    refused = unreadable(used) or _partial_gcs(question, used)
     has_vitals = any(one.column.loinc for one in used)
     if not refused and not has_vitals and any(column.loinc for column in question.inputs):
         # A risk from age alone would pass for that of a patient who was examined.
@@ -62,6 +64,23 @@ def _latest(readings: Sequence[Reading]) -> Reading | None:
     return replace(first, value="", problem=problem)
 
 
+def _partial_gcs(question: Question, used: Sequence[Reading]) -> str | None:
+    """Parts that make no total can still show that the patient is not the alert one on record."""
+    total = next((one for one in used if one.column.name == "gcs"), None)
+    if total is not None and total.value != BEST_GCS:
+        return None
+    since = total.time if total else question.at - timedelta(minutes=question.settings.fresh_min)
+    latest = {one.column.name: one for one in question.readings if one.time > since}
+    lowered = [
+        part.label
+        for part in GCS_PARTS
+        if part.name in latest and part.range and latest[part.name].value != part.range[1]
+    ]
+    if lowered and any(column.name in ("gcs", "avpu") for column in question.inputs):
+        return f"{lowered[0]} is not normal, and has no GCS total"
+    return None
+
+
 def _leeway(column: Column) -> float:
     return AGREEMENT * (column.typical[1] - column.typical[0]) if column.typical else 0
 
@@ -81,7 +100,11 @@ def _on_oxygen(question: Question) -> Iterator[Reading]:
 
 
 def _complaint(question: Question) -> dict[str, str]:
-    """The Encounter's reasons, for want of an Observation."""
-    encounter = question.chart.encounter
-    reasons = [r.words[0] for r in encounter.resource.reason_code if r.words] if encounter else []
+    """The Encounter's reasons, for want of an Observation, unless it is an earlier visit."""
+    found = question.chart.encounter
+    if found is None or has_ended(
+        found.resource.period, f"{found.place}.period", question.at - VISIT
+    ):
+        return {}
+    reasons = [reason.words[0] for reason in found.resource.reason_code if reason.words]
     return {"complaint": "; ".join(reasons[:10])} if reasons else {}

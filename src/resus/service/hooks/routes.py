@@ -1,7 +1,6 @@
 """Discovery, calls and feedback."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import quote
 
@@ -54,7 +53,7 @@ def _add_service(router: APIRouter, assessor: Assessor, cards: Cards, log: Audit
     async def call(request: Request) -> Response:
         called = parse(Call, json_object(await read_body(request)))
         chart = chart_of(called, needs_encounter=served.model.time_column is not None)
-        assessment = await assessor.assess(chart, datetime.now(UTC), "cds-hooks")
+        assessment = await assessor.assess(chart, "cds-hooks")
         return JSONResponse({"cards": [cards.card(assessment, called)]})
 
     @router.post(
