@@ -11,7 +11,7 @@ from resus.evaluate.estimate import Z_95, Estimate, Interval
 
 # With fewer events than this, their own spread says too little about the AUROC's.
 FEW_EVENTS = 10
-# The bootstrap pools neighbouring scores beyond this many, which moves its spread by under 0.1%.
+# The bootstrap pools neighbouring scores beyond this many, which moves its spread by under 1%.
 MAX_BOOTSTRAP_STEPS = 128
 
 
@@ -117,5 +117,6 @@ def _pooled(ranking: Ranking) -> Floats:
     kind = np.sign(ranking.events) - np.sign(ranking.others)
     step = np.cumsum(np.append(False, (np.diff(kind) != 0) | (kind[1:] == 0)))
     if step[-1] >= MAX_BOOTSTRAP_STEPS:
-        step = step * MAX_BOOTSTRAP_STEPS // (step[-1] + 1)
+        along_roc = (_share_below(ranking.events) + _share_below(ranking.others)) / 2
+        step = (along_roc * MAX_BOOTSTRAP_STEPS).astype(np.intp)
     return np.array([np.bincount(step, ranking.events), np.bincount(step, ranking.others)])
