@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from resus.api.import_ import import_
     from resus.api.init import init
     from resus.api.predict import predict
+    from resus.api.rehearse import rehearse
     from resus.api.serve import serve
     from resus.api.simulate import simulate
     from resus.api.validate import validate
@@ -28,6 +29,7 @@ __all__ = [
     "import_",
     "init",
     "predict",
+    "rehearse",
     "serve",
     "simulate",
     "validate",

@@ -151,6 +151,32 @@ def validate(
 
 
 @app.command()
+def rehearse(
+    run: Run,
+    data: Data,
+    out: OutFolder,
+    gain: Annotated[
+        float | None,
+        Option(metavar="POINTS", help="Of survival, to plant. Default: 2 for ohca, 3 for tbi."),
+    ] = None,
+    replicates: Annotated[int, Option(help="Analyses with no effect, and again with one.")] = 40,
+    config: Config = None,
+    seed: Annotated[int | None, Option(help="Default: the run's.")] = None,
+    cluster: Cluster = None,
+    force: Annotated[
+        bool, Option("--force", help="Replace an earlier result, or another's progress, at --out.")
+    ] = False,
+) -> None:
+    """Measure false claims and power on your own patients. Repeat it to resume."""
+    say(
+        resus.rehearse(
+            run, data, out, config=config, seed=seed, gain=gain, replicates=replicates,
+            cluster=cluster, force=force,
+        )
+    )  # fmt: skip
+
+
+@app.command()
 def predict(
     run: Run,
     data: Data,

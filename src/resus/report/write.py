@@ -36,11 +36,30 @@ def write_report(
     folder: Path, title: str, findings: Findings, model: Model, table: Table
 ) -> dict[str, Any]:
     """Fill the folder, and return what `summary.json` holds."""
+    sections = [*findings.results, *appendix.closing_sections(findings, table)]
+    summary = write_sections(folder, title, findings, sections, model, table)
+    texts = {
+        "rows/excluded.csv": csv_text(findings.cohort.excluded.select("row", "reason")),
+        "rows/faults.csv": csv_text(appendix.all_faults(findings, table)),
+    }
+    _write_texts(folder, texts)
+    return summary
+
+
+def write_sections(
+    folder: Path,
+    title: str,
+    findings: Findings,
+    sections: Sequence[Section],
+    model: Model,
+    table: Table,
+) -> dict[str, Any]:
+    """A report of these sections alone, which names no row of the data."""
     simulated = model.simulated or table.simulated
     least = table.settings.report.min_count
     sections = [
         replace(section, blocks=[_without_small_counts(block, least) for block in section.blocks])
-        for section in (*findings.results, *appendix.closing_sections(findings, table))
+        for section in sections
     ]
     grids: list[Grid] = _blocks(sections, Grid)
     summary: dict[str, Any] = _plain(
@@ -70,14 +89,16 @@ def write_report(
         "report.html": page,
         "summary.json": json.dumps(summary, indent=1, allow_nan=False),
         "study.toml": settings,
-        "rows/excluded.csv": csv_text(findings.cohort.excluded.select("row", "reason")),
-        "rows/faults.csv": csv_text(appendix.all_faults(findings, table)),
         **{f"tables/{grid.name}.csv": _as_csv(grid, simulated) for grid in grids},
     }
+    _write_texts(folder, texts)
+    return summary
+
+
+def _write_texts(folder: Path, texts: Mapping[str, str]) -> None:
     for name, text in texts.items():
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_text(text, encoding="utf-8")
-    return summary
 
 
 def _blocks(sections: Sequence[Section], kind: type[Grid] | type[Figure]) -> list[Any]:

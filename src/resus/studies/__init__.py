@@ -11,6 +11,7 @@ from resus import columns
 from resus.model.model import Model
 from resus.report.blocks import Findings
 from resus.report.cells import Cell
+from resus.studies.planting import Planted
 from resus.tables.flow import Cohort
 from resus.tables.settings import Section
 from resus.tables.table import Table
@@ -41,6 +42,8 @@ class Study:
     beside_truth: Callable[[Model, Mapping[str, Any], str], list[tuple[str, Cell, Cell]]]
     # For `validate --recalibrate`: the adjusted model, and the findings with a section on it.
     recalibrate: Callable[[Model, Table, Findings], tuple[Model, Findings]] | None = None
+    # For `rehearse`: these patients with a known gain planted. None asks for the study's usual.
+    plant: Callable[[Model, Table, float | None], Planted] | None = None
 
 
 def named(name: str) -> Study:

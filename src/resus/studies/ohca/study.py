@@ -12,6 +12,7 @@ from resus.studies.ohca.assemble import saved_policies
 from resus.studies.ohca.cohort import cohort
 from resus.studies.ohca.fit import fit, validate
 from resus.studies.ohca.limits import Limits
+from resus.studies.ohca.rehearsal import plant
 from resus.studies.ohca.simulate import simulate
 from resus.studies.ohca.training import Training
 from resus.studies.ohca.truth import truth
@@ -52,4 +53,5 @@ STUDY = Study(
     demo_patients=PAPER_PATIENTS,
     demo_training={"seeds": 3, "steps": 10_000, "fqe_steps": 10_000},
     beside_truth=beside_truth,
+    plant=plant,
 )

@@ -55,4 +55,5 @@ STUDY = Study(
     demo_patients=2_745,
     demo_training={"epochs": 6, "learning_rate": 0.0005, "trees": 20},
     beside_truth=beside_truth,
+    plant=lambda model, table, gain: _method("rehearsal").plant(model, table, gain),
 )

@@ -1,0 +1,68 @@
+"""Replicates that are kept as they finish, so that an interrupted rehearsal can go on."""
+
+import json
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from resus import atomic, parallel
+from resus.errors import InputError
+from resus.evaluate.estimate import Interval
+from resus.evaluate.power import Replicate
+
+
+class Task(NamedTuple):
+    has_effect: bool
+    patients: int
+    number: int
+
+
+@dataclass(frozen=True)
+class Progress:
+    path: Path
+    # All that the replicates depend on, by the name that a message gives it.
+    inputs: Mapping[str, object]
+    done: dict[Task, Replicate]
+
+    @classmethod
+    def beside(cls, out: Path, inputs: Mapping[str, object], *, force: bool) -> "Progress":
+        """With `force`, progress that cannot be used is dropped, and not refused."""
+        path = out.resolve().with_name(f"{out.resolve().name}.unfinished.json")
+        if not path.exists():
+            return cls(path, inputs, {})
+        try:
+            saved = json.loads(path.read_text(encoding="utf-8"))
+            changed = [name for name, value in inputs.items() if saved["inputs"][name] != value]
+            done = {Task(*task): _replicate(**result) for task, result in saved["done"]}
+            problem = changed and f"an unfinished rehearsal that differs in {', '.join(changed)}"
+        except (ValueError, KeyError, TypeError):
+            problem = "damaged, or is not a rehearsal's progress"
+        if not problem:
+            logging.getLogger("resus").info(f"Resuming after {len(done)} replicates.")
+            return cls(path, inputs, done)
+        if force:
+            return cls(path, inputs, {})
+        raise InputError(
+            f"{path} is {problem}. To finish that rehearsal, repeat its command. To start afresh, "
+            "add --force or choose another --out."
+        )
+
+    def run(
+        self, work: Callable[[Task], Replicate], tasks: Sequence[Task], batch: int, label: str
+    ) -> list[Replicate]:
+        """An interruption loses at most one `batch`."""
+        waiting = [task for task in tasks if task not in self.done]
+        for start in range(0, len(waiting), batch):
+            now, finished = waiting[start : start + batch], len(tasks) - len(waiting) + start
+            stage = f"{label}: {finished + 1} to {finished + len(now)} of {len(tasks)}"
+            self.done.update(zip(now, parallel.each(work, now, stage), strict=True))
+            done = [(task, asdict(result)) for task, result in self.done.items()]
+            with atomic.new_file(self.path) as draft:
+                draft.write_text(json.dumps({"inputs": self.inputs, "done": done}), "utf-8")
+        return [self.done[task] for task in tasks]
+
+
+def _replicate(gain: dict[str, float] | None, **others: Any) -> Replicate:
+    return Replicate(gain=Interval(**gain) if gain else None, **others)

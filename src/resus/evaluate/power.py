@@ -1,0 +1,74 @@
+"""What repeated analyses of a known truth say of false claims, power and the size needed."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtri
+
+from resus.evaluate.estimate import Z_95, Estimate, Interval, proportion
+from resus.evaluate.verdict import Verdict
+
+CLAIMS: tuple[Verdict, ...] = ("benefit", "association")
+WANTED_POWER = 0.8
+# The standard errors by which a gain must lie above 0 to be shown that often.
+WANTED_SIGNAL = Z_95 + float(ndtri(WANTED_POWER))
+
+
+@dataclass(frozen=True)
+class Replicate:
+    """One analysis of one made-up registry."""
+
+    verdict: Verdict
+    gain: Interval | None
+    # Of the advice that the analysis learned and tested.
+    true_gain: float
+
+    @property
+    def signal(self) -> float:
+        """The true gain in standard errors. It varies far less than the estimate does."""
+        if self.gain is None or self.gain.high == self.gain.low:
+            return 0.0
+        return self.true_gain * 2 * Z_95 / (self.gain.high - self.gain.low)
+
+
+def share(replicates: Sequence[Replicate], *verdicts: Verdict) -> Interval:
+    found = proportion(sum(r.verdict in verdicts for r in replicates), len(replicates))
+    if found is None:
+        raise ValueError("There are no replicates.")
+    return found
+
+
+def coverage(replicates: Sequence[Replicate]) -> Interval | None:
+    held = [r.gain.low <= r.true_gain <= r.gain.high for r in replicates if r.gain]
+    return proportion(sum(held), len(held))
+
+
+def mean(values: Sequence[float]) -> Interval | None:
+    return Interval(**Estimate(np.array(values)).as_dict()) if len(values) > 1 else None
+
+
+def patients_needed(by_size: Mapping[int, Sequence[Replicate]], fewest: int) -> Interval:
+    """For the wanted power, with its Monte Carlo interval. Infinite where nothing was learned.
+
+    Under `fewest` patients the analysis gives no estimate, however large the gain.
+    """
+    signals = {size: Estimate(np.array([r.signal for r in done])) for size, done in by_size.items()}
+    # The strongest signal needs the fewest patients.
+    value, low, high = (
+        max(fewest, _crossing({size: getattr(s, end) for size, s in signals.items()}))
+        for end in ("value", "high", "low")
+    )
+    return Interval(value, low, high)
+
+
+def _crossing(signals: Mapping[int, float]) -> float:
+    """The signal is linear in the root of the size between the sizes tried, and in proportion to
+    it outside them."""
+    root, signal = 0.0, 0.0
+    for size, reached in sorted(signals.items()):
+        if reached >= WANTED_SIGNAL:
+            return float(np.interp(WANTED_SIGNAL, [signal, reached], [root, math.sqrt(size)]) ** 2)
+        root, signal = math.sqrt(size), reached
+    return (root * WANTED_SIGNAL / signal) ** 2 if signal > 0 else math.inf

@@ -1,0 +1,86 @@
+"""A registry with a known effect planted in it, and what the studies share in planting one."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from resus.arrays import Array, Floats, Ints
+from resus.errors import InputError
+from resus.evaluate.power import Replicate
+
+_STRENGTHS = 0.5 * 2.0 ** np.arange(7)
+_MOST_TREE_ROWS = 50_000
+_TREES = {
+    "learning_rate": 0.08, "num_leaves": 8, "min_data_in_leaf": 40, "lambda_l2": 10,
+    "max_bin": 63, "num_threads": 1, "deterministic": True, "force_col_wise": True, "verbose": -1,
+}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Planted:
+    patients: int
+    # The true gain of the best advice, as a proportion, in the world that has an effect.
+    gain: float
+    # From (whether there is an effect, patients, luck). It is pure, and pickles for a cluster.
+    replicate: Callable[[bool, int, np.random.Generator], Replicate]
+    # With fewer patients, the analysis has too few events to give an estimate.
+    fewest_patients: int
+    # A larger registry takes too long to rehearse, unless it is the user's own.
+    most_patients: int
+    # For the report: what the gain is a gain from, and how the worlds were made.
+    gain_from: str
+    methods: Sequence[str]
+
+
+def cast(own: int, patients: int, rng: np.random.Generator) -> Ints:
+    """Who fills a registry of that size: each of the user's patients as evenly as can be."""
+    return np.sort(np.resize(rng.permutation(own), patients))
+
+
+def strength_for(gain: float, gain_at: Callable[[float], float]) -> float:
+    """How strong an effect must be to give that gain. `gain_at(0)` is 0."""
+    from scipy.optimize import brentq
+
+    weaker, most = 0.0, 0.0
+    for strength in map(float, _STRENGTHS):
+        most = max(most, gain_at(strength))
+        if most >= gain:
+            return float(brentq(lambda s: gain_at(s) - gain, weaker, strength, rtol=1e-4))
+        weaker = strength
+    remedy = (
+        "Give a smaller --gain."
+        if most >= 0.001
+        else "Usual care varies too little within the run's [limits] for advice to change "
+        "anything. Add patients, or widen the limits and fit again."
+    )
+    raise InputError(
+        f"--gain: {100 * gain:g} points cannot be planted in these patients. The strongest "
+        f"effect gives {100 * most:.1f}. {remedy}"
+    )
+
+
+def by_trees(
+    features: Floats,
+    target: Array,
+    offset: Floats,
+    patient: Ints,
+    objective: Literal["binary", "l2"],
+) -> Floats:
+    """What boosted trees add to `offset` on each row: the registry's own thresholds and
+    interactions, which the analysis has no terms for. `target` may have gaps.
+
+    Each half of the patients gets the other half's trees, which so hold none of their own luck.
+    """
+    import lightgbm
+
+    added, known = np.zeros(len(target)), ~np.isnan(target)
+    for half in (patient % 2 == 0, patient % 2 == 1):
+        rows = np.flatnonzero(~half & known)
+        rows = rows[:: 1 + len(rows) // _MOST_TREE_ROWS]
+        if len(rows) and half.any():
+            data = lightgbm.Dataset(features[rows], target[rows], init_score=offset[rows])
+            trees = lightgbm.train(_TREES | {"objective": objective}, data, num_boost_round=50)
+            added[half] = trees.predict(features[half], raw_score=True, num_threads=1)
+    return added
