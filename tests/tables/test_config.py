@@ -213,6 +213,15 @@ class TestNewData:
         assert self.after(own, toml, own | {"seen": ["10:45"]}, ["onset_min"])[0] == [(45,)]
         assert self.after(own, toml, {"onset_min": [12]}, ["onset_min"])[0] == [(12,)]
 
+    @pytest.mark.parametrize("new", [{"LAC": [25]}, {"lactate": [2.5]}])
+    def test_an_own_predictor_that_a_config_leaves_out(self, tmp_path, new):
+        toml = "predictors.lactate = { kind = 'number', source = 'LAC', scale = 0.1 }"
+        fitted = read({"LAC": [10, 20]}, toml)
+        (tmp_path / "b.toml").write_text("file.missing = [99]")
+        chosen = config.for_new_data(fitted.settings, tmp_path / "b.toml")
+        table = load(pl.DataFrame(new), fitted.predictors, chosen, scoring=True)
+        assert table.frame["lactate"].to_list() == [2.5]
+
     def test_a_config_replaces_the_mapping_and_keeps_the_method(self, tmp_path):
         run = settings("method = 'paper'\n" + self.MAPPING)
         (tmp_path / "b.toml").write_text("columns.age.source = 'years'")

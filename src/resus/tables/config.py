@@ -8,7 +8,7 @@ from typing import Any
 
 from resus.errors import InputError
 from resus.tables.column import Column
-from resus.tables.settings import Settings, parse, unknown_name
+from resus.tables.settings import KeptPredictor, Settings, parse, unknown_name
 
 MAX_BYTES = 20_000_000
 
@@ -59,7 +59,11 @@ def for_new_data(
         )
     if columns and (problems := unknown_columns(given, columns)):
         raise InputError(*problems)
-    kept = {name: how for name, how in run.predictors.items() if name not in given.columns}
+    kept = {
+        name: KeptPredictor(**how.model_dump(exclude_unset=True))
+        for name, how in run.predictors.items()
+        if name not in given.columns
+    }
     mapping = {key: getattr(given, key) for key in ("file", "columns", "join", "select")}
     if "report" in given.model_fields_set:
         mapping["report"] = given.report

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from resus.tables import categories, mapping, numbers, words
 from resus.tables.column import Column
-from resus.tables.settings import Code, ColumnSettings, FileSettings, Settings
+from resus.tables.settings import Code, ColumnSettings, FileSettings, KeptPredictor, Settings
 from resus.tables.sheet import Sheet
 
 
@@ -29,6 +29,12 @@ def is_own_export(sheet: Sheet, columns: Sequence[Column], settings: Settings) -
     return any(source not in sheet.headers for source in telling) and all(
         sheet.find(source) is not None for source in sources.values()
     )
+
+
+def is_under_its_name(column: Column, how: ColumnSettings, sheet: Sheet) -> bool:
+    """Whether a run's own predictor comes under its name and not its source, as in an audit log."""
+    renamed = column.name in sheet.headers and how.source not in (None, *sheet.headers)
+    return renamed and isinstance(how, KeptPredictor)
 
 
 def elsewhere(

@@ -58,6 +58,8 @@ class Reader:
             was, (how, file) = how, inherit.elsewhere(column, how, file, self.sheet)
             if self.sheet.find(column.name) is not None:
                 self.notes += inherit.changed_meaning(column, was, how)
+        elif inherit.is_under_its_name(column, how, self.sheet):
+            how, _ = inherit.elsewhere(column, how, file, self.sheet)
         self.resolved[column.name] = how
         positions = self._positions(column, how, section)
         if not positions:

@@ -107,6 +107,10 @@ class PredictorSettings(ColumnSettings):
     )
 
 
+class KeptPredictor(PredictorSettings):
+    """A run's own predictor, where the config for new data does not mention it."""
+
+
 class JoinSettings(Section):
     file: str = Field(description="Required. Looked for beside study.toml, then beside the data")
     on: str = Field(description="Required. The header of the key in the data")
