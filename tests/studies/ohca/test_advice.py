@@ -42,9 +42,14 @@ def test_no_time_is_advised_that_crews_never_use_with_such_a_patient(learned):
 
 @pytest.mark.parametrize(
     ("change", "abstains"),
-    [({}, False), ({"response_min": 240.0}, True), ({"age": None, "shockable": None}, False)],
+    [
+        ({}, False),
+        ({"response_min": 240.0}, True),
+        ({"shockable": None}, False),
+        ({"age": None, "shockable": None}, True),
+    ],
 )
-def test_it_abstains_for_a_patient_unlike_any_and_not_for_a_gap(ordinary, change, abstains):
+def test_it_abstains_for_a_patient_unlike_any_or_wholly_unknown(ordinary, change, abstains):
     frame, advice = ordinary
     patients = frame[:50].with_columns(**{name: pl.lit(value) for name, value in change.items()})
     assert (np.isnan(minutes(advice, patients)) == abstains).all()

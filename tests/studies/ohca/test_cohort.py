@@ -8,7 +8,7 @@ from resus.studies.ohca.timeline import LAST_MIN, LEFT, ROSC, TERMINATED, timeli
 ORDINARY = {
     "age": "70", "shockable": "no", "scene_min": "12", "rosc_min": "", "rosc_on_scene": "",
     "terminated": "no", "medical_cause": "yes", "dnr": "no", "arrest_in_transport": "no",
-    "survived": "no", "cpc": "",
+    "survived": "no", "cpc": "", "cardiac_arrest": "yes", "resuscitation_attempted": "",
 }  # fmt: skip
 
 
@@ -27,6 +27,8 @@ def registry(as_table, tmp_path):
 @pytest.mark.parametrize(
     ("row", "reason"),
     [
+        ({"cardiac_arrest": "no", "scene_min": ""}, "Not a cardiac arrest"),
+        ({"resuscitation_attempted": "no"}, "Resuscitation not attempted"),
         ({"age": "17"}, "Under 18 years"),
         ({"medical_cause": "no"}, "Cause not medical"),
         ({"dnr": "yes"}, "Do-not-resuscitate order"),

@@ -39,7 +39,7 @@ def test_the_protocols_rows_are_saved_as_they_are_scored(runs):
 @pytest.mark.parametrize("policy", ["full", "protocol"])
 def test_predict_needs_no_course_and_refuses_patients_out_of_scope(runs, policy):
     patients = pl.DataFrame(
-        {"age": [60, 12, 60, 60, 300, None], "shockable": [1, 1, 1, 1, 1, None],
+        {"age": [60, 12, 60, 60, 300, None], "shockable": [1, 1, 1, 1, 1, 0],
          "dnr": [0, 0, 1, 0, 0, None], "medical_cause": [1, 1, 1, 0, 1, None]}
     )  # fmt: skip
     advice = resus.predict(runs("ohca").path, patients, policy=policy)

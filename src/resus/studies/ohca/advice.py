@@ -105,7 +105,11 @@ def learn(process: Process, frame: pl.DataFrame, plan: Plan, given: Node | None 
         minutes, explanation = given, None
         unsupported = policy.at_time(choices.support, given) < MINIMUMS.support
         wanted = _following(given, choices, sample, plan.limits)
+    nothing_known = graph.is_unknown(graph.number("age")) & graph.is_unknown(
+        graph.number("shockable")
+    )
     abstentions = (
+        Refusal("usual_care", "Neither the age nor the rhythm is known", nothing_known),
         Refusal("usual_care", UNLIKE, unlike_registry(frame, plan.predictors)),
         Refusal("usual_care", UNSUPPORTED, unsupported),
     )

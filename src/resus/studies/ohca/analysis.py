@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from threadpoolctl import threadpool_limits
 
-from resus import parallel, progress
+from resus import parallel
 from resus.arrays import Floats
 from resus.model.compute import compute_all
 from resus.model.graph import Node
@@ -21,7 +21,7 @@ SURVIVAL = ("survived",)
 
 def learn_from(frame: pl.DataFrame, plan: Plan, given: Node | None = None) -> Advice:
     # The matrices are small, and threads that wait on each other make them many times slower.
-    with progress.stage("Learning the advice"), threadpool_limits(1):
+    with threadpool_limits(1):
         return learn(fit_process(frame, plan.predictors, SURVIVAL), frame, plan, given)
 
 

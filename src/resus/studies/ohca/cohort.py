@@ -13,6 +13,9 @@ LONG_SCENE = f"On scene for over {HORIZON_MIN} minutes without ROSC"
 RECOVERED = "recovered"
 
 OUT_OF_SCOPE = (
+    Refusal("not_scored", "This is not a cardiac arrest", graph.number("cardiac_arrest").equals(0)),
+    Refusal("not_scored", "Resuscitation was not attempted",
+            graph.number("resuscitation_attempted").equals(0)),
     Refusal("not_scored", "Under 18 years: this model is for adults",
             graph.number("age") < ADULT_YEARS),
     Refusal("not_scored", "The cause is not medical", graph.number("medical_cause").equals(0)),
@@ -34,6 +37,8 @@ def select(table: Table, *, drop_long_scenes: bool) -> Cohort:
     """Dropping long scenes, as the paper does, selects on the future: long failed attempts vanish,
     and staying looks better than it is."""
     rules = {
+        "Not a cardiac arrest": ~pl.col("cardiac_arrest"),
+        "Resuscitation not attempted": ~pl.col("resuscitation_attempted"),
         "Under 18 years": pl.col("age") < ADULT_YEARS,
         "Cause not medical": ~pl.col("medical_cause"),
         "Do-not-resuscitate order": pl.col("dnr"),

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from resus import progress
 from resus.arrays import Bools
 from resus.model.model import Model
 from resus.report.blocks import Findings
@@ -47,7 +48,8 @@ def _recommended(table: Table) -> tuple[Model, Findings]:
     patients = cohort(table)
     frame, outcomes = with_outcomes(patients.included)
     plan = plan_for(table, frame.height)
-    advice, evaluation = analyse(frame, plan, table.settings.seed, outcomes)
+    with progress.stage("Learning the advice"):
+        advice, evaluation = analyse(frame, plan, table.settings.seed, outcomes)
     model = assemble(table, frame, advice, evaluation, {}, {})
     return model, findings(Run(table, patients, plan, model, evaluation))
 
@@ -66,7 +68,8 @@ def _by_paper(table: Table) -> tuple[Model, Findings]:
     training, (test, outcomes) = everyone.filter(~is_test), with_outcomes(everyone.filter(is_test))
     require_patients(test, f"{table.name}, test patients")
     plan = replace(plan, patients=test.height)
-    advice = learn_from(training, plan, published.leave_at_min)
+    with progress.stage("Distilling the protocol"):
+        advice = learn_from(training, plan, published.leave_at_min)
     evaluation = cross_fit(test, plan, table.settings.seed, outcomes, advice.policies)
     model = assemble(table, training, advice, evaluation, published.parts, published.facts)
     return model, findings(Run(table, patients, plan, model, evaluation, published=published))
