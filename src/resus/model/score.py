@@ -7,6 +7,7 @@ from resus.arrays import Bools, Floats
 from resus.errors import InputError
 from resus.model.compute import compute_all
 from resus.model.model import Model
+from resus.tables.column import Column
 from resus.tables.table import Table
 
 HARM_REASON = "This policy did worse than usual care when it was evaluated"
@@ -15,7 +16,7 @@ _TYPES = {"yes_no": pl.Boolean, "whole": pl.Int64}
 
 def score(model: Model, table: Table, policy: str = "full") -> pl.DataFrame:
     """One row per row of the table, in order: `patient_id`, `status`, `reason`, `use`, advice."""
-    impossible = _impossible(table, [column.name for column in model.inputs(policy)])
+    impossible = _impossible(table, model.inputs(policy)) if table.faults.height else None
     advice = advise(model, table.frame, policy, impossible)
     status, reason, *advised = advice.get_columns()
     use = pl.Series("use", [model.use(policy)]).new_from_index(0, advice.height)
@@ -62,11 +63,10 @@ def _only_if(is_ok: Bools, values: Floats) -> pl.Series:
     return pl.Series(np.where(is_ok, values, np.nan), nan_to_null=True)
 
 
-def _impossible(table: Table, inputs: list[str]) -> pl.Series | None:
+def _impossible(table: Table, inputs: tuple[Column, ...]) -> pl.Series:
     """For each row, which of the model's inputs cannot be true."""
-    faults = table.faults.filter(pl.col("column").is_in(inputs))
-    if faults.is_empty():
-        return None
+    names = [name for column in inputs for name in (column.name, column.unobtainable_flag)]
+    faults = table.faults.filter(pl.col("column").is_in(names))
     sentence = pl.format("Impossible value: {} = {} ({})", "column", "value", "problem")
     named = faults.group_by("row").agg(reason=sentence.str.join("; "))
     return table.frame.select("row").join(named, on="row", how="left", maintain_order="left")[

@@ -34,7 +34,7 @@ def test_the_simulator_has_the_papers_event_rates_and_knows_the_true_risk(scenar
 
 
 def test_the_recommended_model_comes_near_the_true_risk(runs):
-    fresh = resus.simulate("triage", patients=40_000, seed=1)
+    fresh = resus.simulate("triage", patients=40_000, seed=1).filter(dead_on_arrival=0)
     risk, outcome = resus.predict(runs("triage").path, fresh)["risk"], fresh["critical_care"]
     assert roc_auc_score(outcome, risk) > roc_auc_score(outcome, fresh["true_risk"]) - 0.025
     assert risk.mean() == pytest.approx(fresh["true_risk"].mean(), rel=0.2)
@@ -155,6 +155,13 @@ def test_only_an_input_that_is_really_lacking_gets_a_warning(runs, caplog):
     run = runs("triage").path
     resus.predict(run, pl.DataFrame([WELL]).drop("gcs", "spo2"))
     assert "unknown for every patient: spo2." in caplog.text
+
+
+def test_a_patient_dead_on_arrival_is_not_scored(runs):
+    scores = resus.predict(
+        runs("triage").path, pl.DataFrame({"age": 70, "dead_on_arrival": [1, 0]})
+    )
+    assert scores["status"].to_list() == ["not_scored", "ok"]
 
 
 def test_one_row_scores_as_it_does_in_a_batch(runs):

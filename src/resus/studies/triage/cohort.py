@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import polars as pl
 
 from resus.model import graph
@@ -14,7 +15,7 @@ from resus.tables.table import Table
 
 OUTCOME = "critical_care"
 NO_AGE, CHILD = "Age unknown", f"Under {ADULT_YEARS} years old"
-INCOMPLETE = "Incomplete record"
+DEAD, INCOMPLETE = "Dead on arrival", "Incomplete record"
 
 
 def cohort(table: Table) -> Cohort:
@@ -22,25 +23,22 @@ def cohort(table: Table) -> Cohort:
 
 
 def eligible(table: Table, refused: Sequence[Refusal]) -> Cohort:
-    """The patients whom the model scores, who arrived alive and whose outcome is known."""
-    holds = compute(graph.join([refusal.when for refusal in refused]), table.frame) > 0
-    rules = {
-        NO_AGE: pl.lit(pl.Series(holds[:, 0])),
-        CHILD: pl.lit(pl.Series(holds[:, 1])),
-        "Dead on arrival": pl.col("dead_on_arrival"),
-        "Outcome unknown": pl.col(OUTCOME).is_null(),
-    }
-    if len(refused) > 2:
-        rules[INCOMPLETE] = pl.lit(pl.Series(holds[:, 2:].sum(axis=1) > 0))
-    return exclude(table.frame, rules)
+    """The patients whom the model scores, and whose outcome is known."""
+    holds = compute(graph.join([r.when for r in refused]), table.frame, np.bool_)
+    rules: dict[str, pl.Expr] = {}
+    for refusal, applies in zip(refused, holds.T, strict=True):
+        # Reasons that start alike are counted together.
+        reason = refusal.reason.partition(":")[0]
+        rules[reason] = rules.get(reason, pl.lit(False)) | pl.lit(pl.Series(applies))
+    return exclude(table.frame, rules | {"Outcome unknown": pl.col(OUTCOME).is_null()})
 
 
 def refusals(inputs: Sequence[Input], method: str) -> tuple[Refusal, ...]:
-    """No age, a child, and then for the paper's method each input that is missing."""
     age = graph.number("age")
     found = [
         Refusal("not_scored", f"{NO_AGE}: the model is for adults", graph.is_unknown(age)),
         Refusal("not_scored", f"{CHILD}: the model is for adults", age < ADULT_YEARS),
+        Refusal("not_scored", DEAD, graph.number("dead_on_arrival") > 0),
     ]
     if method == "paper":
         reason = f"{INCOMPLETE}: the paper's method needs {{}}"
