@@ -46,7 +46,7 @@ def rehearse(
     cluster: str | None = None,
     force: bool = False,
 ) -> Run:
-    """Rerun the run's analysis on `data`, with no effect and with `gain` points of survival planted.
+    """Rerun the analysis on `data`, with no effect and with `gain` points of survival planted.
 
     Each world gets `replicates` analyses. The same call resumes after an interruption.
     `cluster` is a Dask scheduler's address. Patient data are then sent to it and its workers.
@@ -56,7 +56,7 @@ def rehearse(
     if study.plant is None:
         raise InputError(
             f"{run} is a {model.study} run, which claims no gain, so there is nothing to rehearse. "
-            "Its report gives the sample size needed, and `resus validate` tests it on new patients."
+            "To test it on new patients, use `resus validate`."
         )
     _check_call(model, Path(run), Path(out), gain, replicates)
     seed = parse(

@@ -19,8 +19,8 @@ from resus.tables.flow import Cohort
 EXPECTED_FALSE_CLAIMS = 0.025
 MOST_DRAWN = 100
 HIDDEN = (
-    "A rehearsal cannot show hidden confounding. In its worlds, care follows only what the registry "
-    "records. If real care follows signs that are not recorded, false claims can be far commoner."
+    "A rehearsal cannot show hidden confounding. In its worlds, care follows only what is "
+    "recorded. If real care follows signs that are not recorded, false claims can be far commoner."
 )
 OTHER_LIMITS = (
     "It says nothing of whether the run's own finding is true: every outcome here is made up.",
@@ -136,7 +136,8 @@ def _methods(rehearsal: Rehearsal) -> list[str]:
         f"{power.WANTED_SIGNAL:.1f} standard errors. That ratio was measured at each size in the "
         "table, and taken to follow the square root of the size between and beyond them.",
         f"To repeat this, give `resus rehearse` the same run and data, --gain "
-        f"{100 * rehearsal.gain:g}, --replicates {len(rehearsal.without_effect)} and the seed below.",
+        f"{100 * rehearsal.gain:g}, --replicates {len(rehearsal.without_effect)} "
+        "and the seed below.",
     ]
 
 

@@ -128,7 +128,7 @@ class Worlds:
         gain, true_gain = evaluation.gain(), 0.0
         if has_effect:
             edges = {part.vital.column: part.edges for part in evaluation.shifts}
-            _, harm = self.play(who, seed, _steering(stays, edges, np.arange(patients)))
+            _, harm = self.play(who, seed, steering(stays, edges, np.arange(patients)))
             true_gain = float(np.mean(risk - self.risk(who, harm, self.effects[True])))
         return Replicate(evaluation.verdict, gain and Interval(**gain.as_dict()), true_gain)
 
@@ -163,7 +163,7 @@ def worlds(model: Model, table: Table, gain: float) -> Worlds:
     made = Worlds(table, stays, habits, present, logit, {})
 
     who = np.tile(everyone, math.ceil(_TRUTH_PATIENTS / stays.patients))
-    usual, steered = (made.play(who, 0, steer)[1] for steer in (None, _steering(stays, edges, who)))
+    usual, steered = (made.play(who, 0, steer)[1] for steer in (None, steering(stays, edges, who)))
 
     def effect(strength: float) -> tuple[float, float]:
         def excess(level: float) -> float:
@@ -194,7 +194,7 @@ def _habit(stays: Stays, chart: Floats, vital: Vital, edges: Floats) -> Habit:
     return Habit(vital, centre, fit_wander(residual), shocks, decimals, best)
 
 
-def _steering(stays: Stays, edges: Mapping[str, Floats], who: Ints) -> Steer:
+def steering(stays: Stays, edges: Mapping[str, Floats], who: Ints) -> Steer:
     """`edges` has a band for each row, which holds until the next row."""
     latest = _latest_row(stays)[who]
     waiting = np.where(stays.window[latest] > np.arange(WINDOWS), np.nan, 0)

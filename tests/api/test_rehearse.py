@@ -1,0 +1,117 @@
+import json
+import signal
+import subprocess
+import sys
+from dataclasses import replace
+
+import polars as pl
+import pytest
+
+import resus
+from resus import InputError, parallel
+from resus.model import store
+from resus.studies.ohca import rehearsal as arrests
+from resus.studies.tbi import rehearsal as stays
+
+# Dies without warning once its first replicates are kept.
+KILLED = """
+import os, signal, sys
+import resus
+from resus import parallel
+import resus.api.rehearse as rehearse
+from resus.studies.tbi import rehearsal
+
+def each(*given, first=parallel.each):
+    if os.path.exists(sys.argv[3] + ".unfinished.json"):
+        os.kill(os.getpid(), signal.SIGKILL)
+    return first(*given)
+
+parallel.each, rehearse.cpu_count, rehearse._BATCH_PER_CORE = each, lambda: 1, 3
+resus.rehearse(*sys.argv[1:], replicates=2, gain=4)
+"""
+
+
+@pytest.fixture(scope="module", autouse=True)
+def small_second_size():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(stays, "MOST_PATIENTS", 800)
+        patch.setattr(arrests, "MOST_PATIENTS", 0)
+        yield
+
+
+@pytest.fixture(scope="module")
+def whole(runs, tmp_path_factory):
+    run, out = runs("tbi"), tmp_path_factory.mktemp("rehearsal") / "out"
+    return resus.rehearse(run.path, run.data, out, replicates=2, gain=4)
+
+
+def test_the_report_gives_each_rate_with_its_interval(whole):
+    summary, page = whole.summary, (whole.path / "report.html").read_text()
+    assert summary == json.loads((whole.path / "summary.json").read_text())
+    assert (summary["patients"], summary["planted_gain"]) == (600, 0.04)
+    assert {size: len(done) for size, done in summary["with_effect"].items()} == {
+        "600": 2,
+        "800": 2,
+    }
+    claims = [done["gain"]["low"] > 0 for done in summary["with_effect"]["600"]]
+    assert summary["power"]["value"] == sum(claims) / 2
+    assert [done["true_gain"] for done in summary["without_effect"]] == [0, 0]
+    assert summary["false_claim_rate"]["high"] > 0.6
+    assert summary["patients_needed"]["value"] > 800
+    for text in (str(whole), page):
+        assert "cannot show hidden confounding" in text
+        assert "projected from 800" in text
+
+
+def test_only_the_report_is_left_and_it_names_no_row(whole):
+    assert [path.name for path in whole.path.parent.iterdir()] == ["out"]
+    left = {path.name for path in whole.path.iterdir()}
+    assert left == {"report.html", "summary.json", "study.toml", "tables", "figures"}
+
+
+def test_after_kill_9_it_resumes_to_the_same_result(runs, whole, tmp_path, monkeypatch):
+    run, out = runs("tbi"), tmp_path / "out"
+    killed = subprocess.run([sys.executable, "-c", KILLED, run.path, run.data, out], check=False)
+    assert killed.returncode == -signal.SIGKILL
+    assert not out.exists()
+
+    other = tmp_path / "other.csv"
+    pl.read_csv(run.data).with_columns(pl.col("heart_rate") + 1).write_csv(other)
+    with pytest.raises(InputError, match=r"differs in the data .*--seed\. .*--force"):
+        resus.rehearse(run.path, other, out, seed=1, replicates=2, gain=4)
+
+    tasks, each = [], parallel.each
+    monkeypatch.setattr(parallel, "each", lambda w, some, s: tasks.extend(some) or each(w, some, s))
+    assert resus.rehearse(run.path, run.data, out, replicates=2, gain=4).summary == whole.summary
+    assert len(tasks) == 3
+    assert not (tmp_path / "out.unfinished.json").exists()
+
+
+def test_a_tiny_registry_is_told_that_it_gives_no_estimate(tmp_path):
+    data, config = tmp_path / "arrests.csv", tmp_path / "study.toml"
+    resus.simulate("ohca", data, patients=1500)
+    config.write_text("[training]\nfolds = 2\n[select]\nurban = [1]\n")
+    run = resus.fit("ohca", data, tmp_path / "run", config=config)
+    (tmp_path / "out.unfinished.json").write_text('{"inputs": ')
+    with pytest.raises(InputError, match=r"damaged.*--force"):
+        resus.rehearse(run, data, tmp_path / "out", replicates=2)
+
+    summary = resus.rehearse(run, data, tmp_path / "out", replicates=2, force=True).summary
+    assert summary["patients"] == run.summary["patients"] < 1400
+    assert (summary["not_estimable_rate"]["value"], summary["power"]["value"]) == (1, 0)
+    assert summary["patients_needed"] is None
+
+
+def test_every_fault_in_the_call_is_named_at_once(runs, tmp_path):
+    run = runs("tbi")
+    store.save(replace(store.load(run.path), method="paper"), tmp_path / "run" / "model")
+    with pytest.raises(InputError) as refused:
+        resus.rehearse(tmp_path / "run", run.data, tmp_path, gain=0.02, replicates=0)
+    remedies = ("without `--method paper`", "another --out", "is --gain 2", "Give 2 to")
+    assert all(r in problem for r, problem in zip(remedies, refused.value.problems, strict=True))
+
+
+def test_triage_has_nothing_to_rehearse(runs, tmp_path):
+    run = runs("triage")
+    with pytest.raises(InputError, match="claims no gain"):
+        resus.rehearse(run.path, run.data, tmp_path / "out")
