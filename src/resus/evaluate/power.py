@@ -25,6 +25,11 @@ class Replicate:
     # Of the advice that the analysis learned and tested.
     true_gain: float
 
+    @classmethod
+    def of(cls, verdict: Verdict, gain: Estimate | None, true_gain: float) -> "Replicate":
+        """Without the patients' scores."""
+        return cls(verdict, None if gain is None else Interval(**gain.as_dict()), true_gain)
+
     @property
     def signal(self) -> float:
         """The true gain in standard errors. It varies far less than the estimate does."""

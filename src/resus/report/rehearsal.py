@@ -58,10 +58,10 @@ def findings(rehearsal: Rehearsal, cohort: Cohort) -> Findings:
     unanswered = share([*rehearsal.without_effect, *rehearsal.at_own_size], "not_estimable")
     count = len(rehearsal.without_effect)
     lines = [
-        f"With no real effect, it claimed a gain in {percent(false_claims, 0)} of {count} "
-        f"rehearsals. A sound analysis does so in about {EXPECTED_FALSE_CLAIMS:.1%}.",
-        f"The {rehearsal.size} of survival come from {rehearsal.gain_from}. The advice that the "
-        f"analysis learned was truly worth {points(learned)}, on average.",
+        f"With no real effect, it falsely claimed one in {percent(false_claims, 0)} of {count} "
+        f"rehearsals. A sound analysis does so in at most {EXPECTED_FALSE_CLAIMS:.1%}.",
+        f"The planted gain is that of {rehearsal.gain_from}. Over {count} rehearsals, the advice "
+        f"that the analysis learned was truly worth {points(learned)} points.",
         _needed_in_words(rehearsal, needed),
         HIDDEN,
     ]
@@ -71,8 +71,8 @@ def findings(rehearsal: Rehearsal, cohort: Cohort) -> Findings:
     if false_claims.low > 2 * EXPECTED_FALSE_CLAIMS:
         lines.insert(0, "Do not rely on a claimed gain from this registry: false ones were common.")
     return Findings(
-        headline=f"With its {rehearsal.patients:,} patients, this registry found a real gain of "
-        f"{rehearsal.size} in {percent(found, 0)} of {count} rehearsals.",
+        headline=f"If survival could be raised by {rehearsal.size}, a study of these "
+        f"{rehearsal.patients:,} patients would show a gain {percent(found, 0)} of the time.",
         lines=lines,
         key_figures={
             "False claims, with no effect": percent(false_claims, 0),
@@ -120,7 +120,7 @@ def _needed_in_words(rehearsal: Rehearsal, needed: Cell) -> str:
             f"No size can be given for {WANTED_POWER:.0%} power: even with {largest:,} patients, "
             "the analysis gave no estimate, or learned no advice that helped."
         )
-    words = f"To find that gain {WANTED_POWER:.0%} of the time takes about {needed} patients."
+    words = f"To show a gain {WANTED_POWER:.0%} of the time takes about {needed} patients."
     if rehearsal.needed.value > 1.5 * largest:
         words += f" That is projected from {largest:,}, the most that were tried."
     return words

@@ -9,7 +9,6 @@ import polars as pl
 from scipy.special import expit, logit
 
 from resus.arrays import Bools, Floats, Ints
-from resus.evaluate.estimate import Interval
 from resus.evaluate.power import Replicate
 from resus.model import graph
 from resus.model.compute import compute_all
@@ -119,9 +118,9 @@ class Worlds:
         plan = replace(self.plan, patients=patients)
         trial = analyse(frame, plan, int(rng.integers(2**31)))[1].of(FULL)
         advised_min = np.where(trial.advised, trial.leave_at_min, left_min).astype(np.int64)
-        survival, gain = partial(self.chances[has_effect].survival, who), trial.gain()
+        survival = partial(self.chances[has_effect].survival, who)
         true_gain = survival(advised_min) - survival(left_min) if has_effect else 0.0
-        return Replicate(trial.verdict, gain and Interval(**gain.as_dict()), true_gain)
+        return Replicate.of(trial.verdict, trial.gain(), true_gain)
 
 
 def plant(model: Model, table: Table, gain: float | None) -> Planted:

@@ -13,7 +13,6 @@ from scipy.special import expit
 from resus.arrays import Bools, Floats, Ints
 from resus.clinical.tbi_limits import Limits
 from resus.columns.tbi import WINDOWS
-from resus.evaluate.estimate import Interval
 from resus.evaluate.power import Replicate
 from resus.model.model import Model
 from resus.studies.planting import Planted, by_trees, cast, strength_for
@@ -79,7 +78,8 @@ class Habit:
         return np.asarray(np.log1p(((path - self.best[who, None]) / self.vital.scale) ** 2))
 
     def _next(self, expected: Floats, step: float, rng: np.random.Generator) -> Floats:
-        return np.round(expected + step * rng.choice(self.shocks, len(expected)), self.decimals)
+        value: Floats = expected + step * rng.choice(self.shocks, len(expected))
+        return value.round(self.decimals)
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,12 +125,12 @@ class Worlds:
         stays, risk = self.draw(has_effect, who, seed)
         table = replace(self.table, settings=self.table.settings.model_copy(update={"seed": seed}))
         evaluation = analyse(chart_of(table, stays), [h.vital for h in self.habits]).evaluation
-        gain, true_gain = evaluation.gain(), 0.0
+        true_gain = 0.0
         if has_effect:
             edges = {part.vital.column: part.edges for part in evaluation.shifts}
             _, harm = self.play(who, seed, steering(stays, edges, np.arange(patients)))
             true_gain = float(np.mean(risk - self.risk(who, harm, self.effects[True])))
-        return Replicate(evaluation.verdict, gain and Interval(**gain.as_dict()), true_gain)
+        return Replicate.of(evaluation.verdict, evaluation.gain(), true_gain)
 
 
 def plant(model: Model, table: Table, gain: float | None) -> Planted:
