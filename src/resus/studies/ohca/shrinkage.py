@@ -18,6 +18,8 @@ _SETTLED = 1.0
 _PRIOR_UPDATES = 2
 # After this many steps the prior stays as it is, so that the fit must converge.
 _PRIOR_STEPS = 8
+# Where crews follow a fixed rule, the evidence would widen a prior without end.
+_WIDEST_VARIANCE = 100.0
 
 
 @dataclass(frozen=True)
@@ -108,7 +110,7 @@ def _derivatives(
 def _posterior(curvature: Floats, pull: Floats, variance: Floats) -> tuple[Floats, Floats]:
     """Each coefficient's mean and variance."""
     # The Gram matrices are summed in single precision, and this keeps their total positive.
-    rounding = 1e-6 * np.diag(curvature)
+    rounding = 4e-6 * np.diag(curvature)
     factor = np.linalg.cholesky(curvature + np.diag(1 / variance + rounding))
     inverse = lapack.dtrtri(factor, lower=True)[0]
     return inverse.T @ (inverse @ pull), np.einsum("ij,ij->j", inverse, inverse)
@@ -129,4 +131,4 @@ def _prior_variance(terms: Terms, coefficients: Floats, determined: Floats) -> F
     family = pooled(
         terms.family, terms.spread**2, np.minimum(1, family / pooled(terms.group, family))
     )
-    return pooled(terms.group, family)
+    return np.minimum(pooled(terms.group, family), _WIDEST_VARIANCE)
