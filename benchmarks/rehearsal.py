@@ -1,6 +1,7 @@
 """The power that `rehearse` reports, beside the simulator's own at the same true gain.
 
-    python -m benchmarks.rehearsal ohca tbi
+    python -m benchmarks.rehearsal ohca
+    python -m benchmarks.rehearsal tbi --replicates 64 --registries 8
 
 The simulator's power comes of fresh registries. Rehearsals see one registry each, and are told
 only the size of the gain. Sizes are such that power is middling, where a difference shows most.
@@ -80,7 +81,7 @@ def table_of(case, patients, seed):
 
 def compare(case, patients, count, registries, results):
     """The true gain, and `count` rows from the simulator and from rehearsals."""
-    key = {"study": case.study, "patients": patients, "registries": registries}
+    key = {"study": case.study, "patients": patients}
     [best] = replicates.run(results, key, [0], lambda _: {"gain": case.best_gain()})
 
     def simulated(seed):
@@ -98,9 +99,12 @@ def compare(case, patients, count, registries, results):
 
     seeds = range(FIRST_SEED, FIRST_SEED + count)
     with threadpool_limits(1):
-        sides = {"Simulator": simulated, "Rehearsal": rehearsed}
-        rows = {s: replicates.run(results, key | {"by": s}, seeds, f) for s, f in sides.items()}
-    return best["gain"], rows
+        return best["gain"], {
+            "Simulator": replicates.run(results, key, seeds, simulated),
+            "Rehearsal": replicates.run(
+                results, key | {"registries": registries}, seeds, rehearsed
+            ),
+        }
 
 
 def power(rows):

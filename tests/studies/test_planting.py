@@ -14,7 +14,6 @@ from resus.studies.ohca import rehearsal as arrests
 from resus.studies.ohca.simulate import simulate
 from resus.studies.planting import cast, strength_for
 from resus.studies.tbi import rehearsal as stays
-from resus.studies.tbi.analysis import edges_on
 from resus.tables.load import load
 from resus.tables.settings import Settings
 
@@ -35,7 +34,7 @@ def scenes():
 def wards(runs):
     run = runs("tbi")
     model, table = store.load(run.path), load(run.data, columns.of("tbi"), Settings())
-    return model, stays.worlds(model, table, 0.04)
+    return stays.worlds(model, table, 0.04)
 
 
 def survival_if_crews_leave_at(scenes, has_effect, minutes):
@@ -71,7 +70,7 @@ def test_with_no_effect_crews_leave_when_they_did_and_long_scenes_look_deadly(sc
 
 
 def test_drawn_stays_are_like_the_real_ones_and_the_ill_have_fevers(wards):
-    _, made = wards
+    made = wards
     real = made.stays
     drawn, risk = made.draw(False, np.arange(real.patients), 1)
     assert drawn.frame.select("hour", "gcs").equals(real.frame.select("hour", "gcs"))
@@ -86,10 +85,10 @@ def test_drawn_stays_are_like_the_real_ones_and_the_ill_have_fevers(wards):
     assert drawn.frame["temp_c"].filter(died).mean() > drawn.frame["temp_c"].mean() + 0.1
 
 
-def test_doubled_odds_of_the_runs_bands_are_worth_the_planted_gain(wards):
-    model, made = wards
-    names = [habit.vital.column for habit in made.habits]
-    edges = edges_on(made.stays, {name: model.parts[f"{name} advised"] for name in names})
+def test_doubled_odds_of_the_best_bands_are_worth_the_planted_gain(wards):
+    made = wards
+    edges = {habit.vital.column: habit.best_bands for habit in made.habits}
+    assert 36 <= np.nanmin(edges["temp_c"]) < np.nanmax(edges["temp_c"]) <= 37.5
     who = np.tile(np.arange(made.stays.patients), 10)
     usual, steered = (
         made.risk(who, made.play(who, 7, steer)[1], made.effects[True]).mean()

@@ -26,6 +26,8 @@ OTHER_LIMITS = (
     "It says nothing of whether the run's own finding is true: every outcome here is made up.",
     "The planted effect has one shape, taken from this registry. A real gain of the same size that "
     "is confined to rare patients, or to care that is seldom given, would be harder to find.",
+    "The number of patients needed is a rough figure. Its range leaves out the doubt over that "
+    "shape, so plan for more.",
     "Wrongly recorded times, values and outcomes are not rehearsed.",
     "A larger registry is made of copies of these patients, at the same sites, with new luck.",
 )

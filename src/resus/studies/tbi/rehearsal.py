@@ -14,6 +14,8 @@ from resus.arrays import Bools, Floats, Ints
 from resus.clinical.tbi_limits import Limits
 from resus.columns.tbi import WINDOWS
 from resus.evaluate.power import Replicate
+from resus.learn.logistic import fit_logistic
+from resus.model.graph import Node
 from resus.model.model import Model
 from resus.studies.planting import Planted, by_trees, cast, strength_for
 from resus.studies.tbi.analysis import analyse, edges_on
@@ -40,9 +42,9 @@ METHODS = (
     "whole real stay implies.",
     "With no effect, the drawn readings cause nothing, yet ill patients have the readings that ill "
     "patients really had. With an effect, each window adds to the log odds of death as a reading "
-    "strays from the middle of the band that the run advises for that patient. Both worlds have "
-    "the registry's own mortality. True gains come of replaying the stays with the same luck and "
-    "the odds of the bands doubled.",
+    "strays from about the middle of the band that the run advises for that patient. Both worlds "
+    "have the registry's own mortality. True gains come of replaying the stays with the same luck "
+    "and the odds of the bands doubled.",
 )
 
 
@@ -59,6 +61,8 @@ class Habit:
     decimals: int
     # One for each patient.
     best: Floats
+    # (rows, 2): the best advice, unknown where there is none.
+    best_bands: Floats
 
     def path(self, who: Ints, rng: np.random.Generator, steer: Steer | None) -> Floats:
         """(patients, windows). Steering uses none of the luck in `rng`."""
@@ -152,17 +156,19 @@ def worlds(model: Model, table: Table, gain: float) -> Worlds:
     stays, vitals = stays_of(table, cohort(table)), advised(Limits(**table.settings.limits))
     past = chart_of(table, stays).past
     chart = past.features[:, past.apart_from("", *(vital.column for vital in vitals))]
-    edges = edges_on(stays, {v.column: model.parts[f"{v.column} advised"] for v in vitals})
-    habits = tuple(_habit(stays, chart, vital, edges[vital.column]) for vital in vitals)
+    habits = tuple(_habit(stays, chart, v, model.parts[f"{v.column} advised"]) for v in vitals)
 
     last, died, everyone = stays.is_last, stays.died * 1.0, np.arange(stays.patients)
     whole_stay = np.column_stack([chart[last], _site_mean(stays, died[stays.patient])[last]])
     logit = past.logit[last] + by_trees(whole_stay, died, past.logit[last], everyone, "binary")
+    # Recalibrated, since the models' own noise would pass for differences in risk.
+    logit *= fit_logistic(np.column_stack([np.ones(len(logit)), logit]), died)[1]
     window = np.arange(WINDOWS)
     present = (window >= stays.window[stays.is_first, None]) & (window <= stays.window[last, None])
     made = Worlds(table, stays, habits, present, logit, {})
 
     who = np.tile(everyone, math.ceil(_TRUTH_PATIENTS / stays.patients))
+    edges = {habit.vital.column: habit.best_bands for habit in habits}
     usual, steered = (made.play(who, 0, steer)[1] for steer in (None, steering(stays, edges, who)))
 
     def effect(strength: float) -> tuple[float, float]:
@@ -178,7 +184,7 @@ def worlds(model: Model, table: Table, gain: float) -> Worlds:
     return replace(made, effects={False: effect(0), True: effect(strength_for(gain, gain_at))})
 
 
-def _habit(stays: Stays, chart: Floats, vital: Vital, edges: Floats) -> Habit:
+def _habit(stays: Stays, chart: Floats, vital: Vital, advice: Node) -> Habit:
     values = stays.values(vital.column)
     upcoming = np.where(stays.is_last, np.nan, np.roll(values, -1))
     level = _site_mean(stays, values)
@@ -189,9 +195,26 @@ def _habit(stays: Stays, chart: Floats, vital: Vital, edges: Floats) -> Habit:
     shocks = standardised(residual[~np.isnan(residual)])
     known = values[~np.isnan(values)]
     decimals = next((d for d in (0, 1) if np.isclose(known, known.round(d)).mean() > 0.9), 2)
+    return Habit(
+        vital, centre, fit_wander(residual), shocks, decimals, *_best(stays, vital, advice)
+    )
+
+
+def _best(stays: Stays, vital: Vital, advice: Node) -> tuple[Floats, Floats]:
+    """Each patient's best value, and each row's band about it, where the run gives advice.
+
+    It is the middle of that advice, but leaves room for a band of full width. Noise often sends a
+    small run's advice to a narrow band at a limit, and the same gain from that would take a far
+    stronger effect, which is too easy to find.
+    """
+    edges, floor = edges_on(stays, {"edges": advice, "floor": vital.floor() + 0 * advice}).values()
+    half = min(vital.width, (vital.high - vital.low) / 2)
     middle = np.nan_to_num(edges.mean(axis=1), nan=(vital.low + vital.high) / 2)
-    best = stays.total(middle) / np.bincount(stays.patient)
-    return Habit(vital, centre, fit_wander(residual), shocks, decimals, best)
+    best = np.clip(
+        stays.total(middle) / np.bincount(stays.patient), vital.low + half, vital.high - half
+    )
+    low = np.maximum(best[stays.patient] - half, floor[:, 0])
+    return best, np.column_stack([low, np.minimum(low + 2 * half, vital.high)])
 
 
 def steering(stays: Stays, edges: Mapping[str, Floats], who: Ints) -> Steer:
