@@ -79,8 +79,10 @@ def test_the_gain_is_the_true_one(scenario):
     true = truth(model, WORLDS[scenario], 1500)
     assert estimate.standard_error < 0.005
     assert estimate.value == pytest.approx(true.doubled, abs=3 * estimate.standard_error)
-    if WORLDS[scenario].harm:
-        assert true.doubled > 0.02 and true.harm_removed > 0.8
+    assert (true.doubled > 0.02) == bool(WORLDS[scenario].harm)
+    # In wrong_form one cohort often misses the trait that matters: see the table in docs/tbi.md.
+    if scenario == "benefit":
+        assert true.harm_removed > 0.8
 
 
 def test_the_lowest_point_does_not_overshoot_a_lingering_value():
