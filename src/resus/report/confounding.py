@@ -9,7 +9,8 @@ from resus.evaluate.confounding import Sensitivity
 from resus.report.blocks import Block, Figure
 from resus.report.plots import BLUE, GREY, INK, ORANGE
 
-_NAMED = 4
+# The strongest recorded factors are named in the legend, since their points often lie together.
+_MARKERS = "sD^v"
 _TICKS = (1, 1.25, 1.5, 2, 3, 5, 10, 20, 50)
 
 
@@ -32,8 +33,13 @@ def blocks(sensitivity: Sensitivity, action: str) -> list[Block]:
         words += (
             f" Of the recorded factors, the one that would do the most damage if it were hidden is "
             f"“{name}”: {on_action:.1f}-fold on {action} and {on_outcome:.1f}-fold on survival. "
-            f"Its like could shift the estimate by about "
-            f"{100 * sensitivity.bias(on_action, on_outcome):.1f} points."
+        )
+        bias = sensitivity.bias(on_action, on_outcome)
+        # Far beyond the gain, the first-order figure is too rough to quote.
+        words += (
+            "A hidden factor as strong would account for the whole difference."
+            if bias >= abs(sensitivity.gain.value)
+            else f"A hidden factor as strong could shift the gain by about {100 * bias:.1f} points."
         )
     figure = Figure(
         "hidden_confounding",
@@ -64,17 +70,18 @@ def _draw(canvas: Canvas, sensitivity: Sensitivity, action: str) -> None:
             up = np.exp(np.minimum(sensitivity.product_to_erase(amount) / np.log(across), 9))
             axes.plot(across, up, style, color=colour, label=label)
             axes.fill_between(across, up, np.exp(9), color=colour, alpha=0.07, linewidth=0)
-    axes.plot(*points.T, "o", color=GREY, markersize=4, label="Recorded factors", clip_on=False)
-    for (name, _), point in zip(ranked[:_NAMED], points, strict=False):
-        axes.annotate(textwrap.shorten(name, 36), tuple(point), (5, 2), textcoords="offset points",
-                      size=8, color=INK)  # fmt: skip
+    for marker, (name, _), point in zip(_MARKERS, ranked, points, strict=False):
+        axes.plot(*point, marker, color=INK, fillstyle="none", markersize=6, clip_on=False,
+                  label=textwrap.shorten(name, 36))  # fmt: skip
+    if len(others := points[len(_MARKERS) :]):
+        axes.plot(*others.T, ".", color=GREY, label="Other recorded factors", clip_on=False)
     axes.set(xscale="log", yscale="log")
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_ticks(_TICKS, [f"{tick:g}" for tick in _TICKS])
         axis.set_ticks([], minor=True)
     axes.set(xlim=(1, right), ylim=(1, top))
     axes.set(xlabel=f"Odds ratio with {action}", ylabel="Odds ratio with survival")
-    axes.legend(loc="upper right")
+    canvas.legend(loc="outside right upper")
 
 
 def _folded(ratio: float) -> float:
