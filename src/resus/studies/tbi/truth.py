@@ -59,7 +59,7 @@ def truth(model: Model, world: World, patients: int = 4000) -> Truth:
         return Truth(1 - float(usual.risk.mean()), 0, 0, 0)
     ideal = run(world, patients, _SEED, _at_best(world, usual))
     avoidable = float(np.mean(usual.risk - ideal.risk))
-    return Truth(1 - float(usual.risk.mean()), gain(_doubling), gain(_at_midpoint), avoidable)
+    return Truth(1 - float(usual.risk.mean()), gain(doubling), gain(_at_midpoint), avoidable)
 
 
 def as_read(frame: pl.DataFrame) -> pl.DataFrame:
@@ -75,7 +75,7 @@ def _bands(model: Model, course: Course) -> Bands:
     return {v.column: (grids[v.advice[0]], grids[v.advice[1]]) for v in advised(Limits())}
 
 
-def _doubling(bands: Bands) -> Steer:
+def doubling(bands: Bands) -> Steer:
     """By rejection: a value outside the band is drawn again half of the time."""
     rng = np.random.default_rng(_SEED + 1)
 
