@@ -25,7 +25,7 @@ from resus.studies.tbi.history import standardised
 from resus.studies.tbi.practice import SITE_PATIENTS
 from resus.studies.tbi.recommended import chart_of
 from resus.studies.tbi.simulator import Steer
-from resus.studies.tbi.truth import doubling as doubling
+from resus.studies.tbi.truth import doubling
 from resus.studies.tbi.vitals import Vital, advised
 from resus.studies.tbi.whole_stay import Wander, fit_wander
 from resus.tables.table import Table
