@@ -115,3 +115,24 @@ def test_the_clinician_decides_under_sofa_5(runs):
     assert (advice["status"] == "usual_care").equals(pl.read_csv(run.data)["sofa"] < 5)
     given = advice.filter(pl.col("status") == "ok")
     assert given["temp_high_c"].max() <= 37.5 and given["map_low_mmhg"].min() >= 70
+
+
+def test_advice_that_usual_care_always_follows_gets_no_falsely_narrow_interval(as_table):
+    """Every weight is near 1, so the paired scores all but vanish."""
+    rng, patients = np.random.default_rng(0), 1000
+    died = rng.random(patients) < 0.2
+    frame = {
+        "patient_id": np.repeat(np.arange(patients), 2),
+        "hour": np.tile([0, 2], patients),
+        "age": np.full(2 * patients, 50),
+        "temp_c": np.full(2 * patients, 36.0),
+        "map_mmhg": np.full(2 * patients, 60),
+        "died_28d": np.repeat(died, 2),
+    }
+    decided = decide(as_table(frame))
+    usual, pace = judge.behaviour(decided, decided, 0), Schedule(steps=100)
+    gain = judge.judge(decided, usual, np.zeros(patients), pace, 0).gain
+    assert gain.low < 0 < gain.high
+    assert gain.high - gain.value >= 1.96 * died.std() / np.sqrt(patients)
+    nobody = judge.judge(decided, usual, np.full(patients, np.nan), pace, 0)
+    assert (nobody.gain, nobody.shortfall) == (None, "the policy advises none of these patients")

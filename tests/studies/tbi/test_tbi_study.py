@@ -1,8 +1,11 @@
+import numpy as np
 import polars as pl
 import pytest
 
 import resus
+from resus.evaluate.estimate import Estimate
 from resus.model import store
+from resus.studies.tbi.reporting.gains import against_constant
 from resus.studies.tbi.scenarios import WORLDS, simulate
 from resus.studies.tbi.study import beside_truth
 
@@ -26,6 +29,15 @@ def test_the_report_has_its_comparisons(runs):
     assert summary["whole_stay_effective_patients"] < 100
     assert set(resus.predict(run.path, run.data)["use"]) == {"not for patient care"}
     assert beside_truth(store.load(run.path), summary, "benefit")[0][2].data > 0.01
+
+
+@pytest.mark.parametrize(
+    ("lead", "claim"),
+    [(1, "The advice beat"), (0, "A constant target does as well"), (-1, "A constant target did")],
+)
+def test_the_comparison_with_a_constant_target_follows_its_interval(lead, claim):
+    words = against_constant(Estimate(lead + np.tile([-1.0, 1.0], 50)))
+    assert words.startswith(claim) and words.endswith(" points.")
 
 
 def test_a_small_validation_is_not_estimable(runs, tmp_path):

@@ -36,12 +36,12 @@ def returns_table(results: Results, learning: Mapping[str, Learning]) -> Grid:
     return Grid(
         "paper_returns",
         "Expected return and survival, as the paper estimates them",
-        ["Policy", "Return", "The network's own value", "Survival off the curve"],
+        ["Policy", "Return", "The network's own value", "Survival read from the curve"],
         rows,
         "The clinicians' return is observed, and the others are doubly robust, with no limits on "
         "the advice. Where weights collapse, such a return is the network's own value plus the "
-        "luck of a few patients, and its interval cannot be relied on. A return that lies off the "
-        "curve has no survival.",
+        "luck of a few patients, and its interval cannot be relied on. A return beyond the ends "
+        "of the curve gives no survival.",
     )
 
 
@@ -97,15 +97,16 @@ def actions(results: Results, vitals: Sequence[Vital]) -> list[Block]:
         Grid(
             f"actions_{vital.column}",
             f"How often each band was chosen: {vital.label}",
-            [f"Band, {vital.unit}", *shares, "Relative change"],
+            [f"Band, {vital.unit}", *shares, "Relative change, %"],
             [
                 [label, cells.percent(usual), cells.percent(learned),
-                 cells.percent(learned / usual - 1 if usual else None, 0)]
+                 cells.points(learned / usual - 1 if usual else None, 0)]
                 for label, usual, learned in zip(
                     labels[axis], *(share.sum(axis=1 - axis) for share in shares.values()),
                     strict=True,
                 )
             ],
+            f"Shares of {len(results.choice):,} decisions.",
         )
         for axis, vital in enumerate(vitals)
     ]  # fmt: skip
@@ -125,7 +126,10 @@ def actions(results: Results, vitals: Sequence[Vital]) -> list[Block]:
             axes.set(title=name, xlabel="MAP, mmHg")
         canvas.axes[0].set_ylabel("Temperature, °C")
 
-    note = "Percent of decisions. The network's choice is shown at every one, with no limits."
+    note = (
+        f"Percent of {len(results.choice):,} decisions. The network's choice is shown at every "
+        "one, with no limits."
+    )
     maps = Figure("action_maps", "The 6 × 6 actions", draw, note, (7.0, 3.4))
     return [maps, *tables, _changes(results, chosen)]
 
@@ -142,7 +146,7 @@ def importance_table(results: Results) -> Grid:
     )
 
 
-def changes_by_step(results: Results, action: Ints) -> tuple[Floats, Floats]:
+def _changes_by_step(results: Results, action: Ints) -> tuple[Floats, Floats]:
     """Each hour, and how many of the two bands changed then, on average."""
     decided, bands = results.decided, parts_of(action)
     later = ~decided.episodes.is_first
@@ -155,11 +159,11 @@ def _changes(results: Results, chosen: Mapping[str, Ints]) -> Figure:
     def draw(canvas: Canvas) -> None:
         axes = canvas.subplots()
         for (name, action), colour in zip(chosen.items(), (GREY, BLUE), strict=True):
-            axes.plot(*changes_by_step(results, action), ".-", color=colour, label=name)
+            axes.plot(*_changes_by_step(results, action), ".-", color=colour, label=name)
         axes.set(xlabel="Hour", ylabel="Bands changed, of 2", ylim=(0, 2))
         axes.legend(ncols=2, loc="upper right")
 
-    note = "The clinicians' changes are those of measured values, which drift without any order."
+    note = "The clinicians' changes are those of measured values, whether or not anyone acted."
     return Figure("action_changes", "Changes of action at each step", draw, note, (7.0, 2.6))
 
 

@@ -55,7 +55,7 @@ def findings(
 ) -> Findings:
     limits, everyone = Limits(**model.facts["limits"]), Stays(included.included)
     tested, judgement = results.decided.stays, results.judgement
-    gain, shortfall = judgement.gain, judgement.overlap.shortfall()
+    gain, shortfall = judgement.gain, judgement.shortfall
     headline = words.headline(results.verdict, gain, "Following WD3QNE's advice", shortfall)
     own, effective = _own_figures(results, learning), judgement.overlap.effective_patients
     own_line = (
@@ -67,10 +67,12 @@ def findings(
             if results.survival_gain is None
             else f", which its curve reads as {cells.points(results.survival_gain)} points."
         )
+        + (" Too few patients followed the policy for that to be relied on." if shortfall else "")
     )
     actions = (
         f"The network's commonest action made up {own['commonest_action_share']:.0%} of its "
-        f"choices. The saved policy leaves {own['share_deferred']:.0%} of decisions to the "
+        f"{len(results.choice):,} choices. The saved policy leaves "
+        f"{own['share_deferred']:.0%} of decisions to the "
         f"clinician, and the limits change {results.limited:.0%} of the rest. Of the clinicians' "
         f"“actions”, {own['share_filled_in']['temp_c']:.0%} of temperatures and "
         f"{own['share_filled_in']['map_mmhg']:.0%} of MAPs were filled in, not measured."
@@ -103,7 +105,7 @@ def findings(
             "not_estimable_because": shortfall,
             "overlap": judgement.overlap,
             "effective_sample_size": effective,
-            "per_window_gain": results.per_window_gain,
+            "per_window_gain": results.per_window.gain(),
             "usual_care": words.usual_survival(tested),
             "limits": model.facts["limits"],
             "paper": own,
@@ -126,7 +128,7 @@ def findings(
 
 
 def _honest_section(results: Results, tested_on: str) -> Section:
-    overlap = results.judgement.overlap
+    overlap, per_window = results.judgement.overlap, results.per_window
     table = Grid(
         "overlap",
         "What the data say about the saved policy",
@@ -144,7 +146,10 @@ def _honest_section(results: Results, tested_on: str) -> Section:
              f"{MINIMUMS.mean_weight:g} or more"],
             ["Gain in survival, points", cells.points(results.judgement.gain), ""],
         ],
-        "Patients who were always left to the clinician say nothing of the advice.",
+        f"Of {results.decided.stays.patients:,} patients, those who were always left to the "
+        "clinician say nothing of the advice, and are not counted. A patient who followed the "
+        "policy is weighted by how unlikely that was, and the others by 0. The effective sample is "
+        "the number of equally weighted patients who would tell as much.",
     )  # fmt: skip
     return Section(
         "The saved policy, on patients not trained on",
@@ -155,8 +160,8 @@ def _honest_section(results: Results, tested_on: str) -> Section:
             table,
             "A smaller question needs no such patients: the gain from doubling the odds of each "
             "advised band, which is the recommended method's headline. For this policy it is "
-            f"{cells.points(results.per_window_gain)}"
-            + ("." if results.per_window_gain is None else " points.")
+            f"{cells.points(per_window.gain())}"
+            + (f": {per_window.shortfall}." if per_window.shortfall else " points.")
             + " It is shown for comparison, and does not set the verdict.",
         ],
     )
@@ -193,9 +198,9 @@ def _methods(model: Model, limits: Limits, tested_on: str, seed: int) -> list[Bl
         "−1 to 1. The action was the sextile of temperature and of MAP in the next window. The "
         f"last decision earned ±{process.FINAL_REWARD} by survival to day 28, and "
         + (
-            f"the others {process.SOFA_REWARD} times the change in SOFA. Where SOFA was under "
-            f"{process.EXPERT_SOFA} or unknown, the clinician's action stood in the target, and "
-            "the policy gives no advice. "
+            f"the others {cells.decimal(process.SOFA_REWARD, 1)} times the change in SOFA. Where "
+            f"SOFA was under {process.EXPERT_SOFA} or unknown, the clinician's action stood in the "
+            "target, and the policy gives no advice. "
             if has_sofa
             else "since the data had no SOFA, the others earned nothing and none was deferred. "
         )

@@ -181,7 +181,7 @@ def _results(model: Model, table: Table, decided: Decisions, logs: offpolicy.Log
         own_value=_own_value(logs, q, defers),
         curve=judge.Curve(*map(np.array, model.facts["curve"])),
         importance=dict(zip(model.facts["inputs"], falls.tolist(), strict=True)),
-        per_window_gain=evaluate(chart_of(table, decided.stays), vitals, bands).gain(),
+        per_window=evaluate(chart_of(table, decided.stays), vitals, bands),
     )
 
 

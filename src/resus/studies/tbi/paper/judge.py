@@ -28,6 +28,12 @@ class Judgement:
     gain: Interval | None
     gradient_steps: int = 0
 
+    @property
+    def shortfall(self) -> str | None:
+        if not self.overlap.patients:
+            return "the policy advises none of these patients"
+        return self.overlap.shortfall()
+
 
 @dataclass(frozen=True, eq=False)
 class Curve:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from resus.arrays import Bools, Floats, Ints
 from resus.evaluate.estimate import Estimate, Interval
 from resus.evaluate.verdict import Verdict, verdict
+from resus.studies.tbi.analysis import Evaluation
 from resus.studies.tbi.paper.judge import Curve, Judgement
 from resus.studies.tbi.paper.process import Decisions
 
@@ -28,7 +29,7 @@ class Results:
     # Each input's importance to the temperature band and to the MAP band.
     importance: Mapping[str, Sequence[float]]
     # The saved policy under the recommended method's estimator.
-    per_window_gain: Estimate | None
+    per_window: Evaluation
 
     @property
     def verdict(self) -> Verdict:

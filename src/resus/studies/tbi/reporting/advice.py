@@ -53,8 +53,9 @@ def advice_section(model: Model, stays: Stays, limits: Limits) -> tuple[Section,
     )
     words = (
         f"Advice stays within {limits_in_words(limits)}, and to bands that such patients were "
-        f"really in. {tailoring} The model gave advice in {facts['share_advised']:.1%} of windows, "
-        f"and it changed at {facts['share_changed'] or 0:.1%} of the steps between them."
+        f"really in. {tailoring} The model gave advice in {facts['share_advised']:.1%} of "
+        f"{advice.height:,} windows. From one to the next, the advice changed "
+        f"{facts['share_changed'] or 0:.1%} of the time."
     )
     table = Grid(
         "advised_bands",
@@ -82,7 +83,8 @@ def curves_section(evaluation: Evaluation) -> Section:
     ]
 
     def draw(canvas: Canvas) -> None:
-        for axes, part in zip(canvas.subplots(1, 2, sharey=True), parts, strict=True):
+        panels = canvas.subplots(1, 2, sharey=True, gridspec_kw={"wspace": 0.08})
+        for axes, part in zip(panels, parts, strict=True):
             _draw_curve(axes, *part, share)
         canvas.axes[0].set_ylabel(f"Odds ratio for death, per {SHOWN_HOURS} hours")
 
@@ -106,8 +108,9 @@ def curves_section(evaluation: Evaluation) -> Section:
         [
             Figure("risk_curves", "How the odds of death vary with each vital sign", draw, note,
                    (7.0, 3.1)),
-            Grid("band_effects", "The same, at the middle of each band",
-                 ["Vital sign", "Band", "Share of readings", "Odds ratio for death"], rows),
+            Grid("band_effects", f"Odds of death for {SHOWN_HOURS} hours at each band's middle",
+                 ["Vital sign", "Band", "Share of readings", "Odds ratio for death"], rows,
+                 "Against the same time at the median reading."),
         ],
     )  # fmt: skip
 

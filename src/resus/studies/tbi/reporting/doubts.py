@@ -57,7 +57,7 @@ def marker_section(table: Table, evaluation: Evaluation) -> tuple[Section, dict[
     grid = Grid(
         "marker",
         "The same analysis with a marker as the action",
-        ["Action", "Unadjusted: in the band, less outside it", "Adjusted: odds doubled"],
+        ["Action", "Unadjusted: inside the band minus outside", "Adjusted: odds doubled"],
         rows,
         "Percentage points of survival. The first column compares readings as they stand, and the "
         "second is this report's gain, so they differ in scale as well as in bias.",

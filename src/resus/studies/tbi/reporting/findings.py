@@ -129,16 +129,18 @@ def _lines(verdict: str, gain: Estimate, facts: dict[str, Any]) -> list[str]:
 def _methods(table: Table, evaluation: Evaluation, limits: Limits, frozen: bool) -> list[Block]:
     chart = evaluation.chart
     stays = chart.stays
-    variables = ", ".join(dict.fromkeys(reading.column for reading in chart.known))
+    used = {reading.column for reading in chart.known}
+    variables = "; ".join(column.label for column in table.columns if column.name in used)
     sites = 0 if stays.sites is None else int(stays.sites.max()) + 1
     data = (
         f"We studied {stays.patients:,} adults in {stays.frame.height:,} two-hour windows, over "
         f"their first {HORIZON_HOURS} hours of intensive care. The outcome was death by day 28. "
         "The action was the next measured temperature or MAP, and no filled-in value counted as "
-        f"one. The history before it held the time and, for each of {variables}: the latest "
-        "value, a recent average, the running mean and mean square, and how often it was measured"
+        "one. The history before it held the time and, for each variable, the latest value, a "
+        "recent average, the running mean and mean square, and how often it was measured"
         + (f", with a level for each of {sites} sites. " if sites else ". ")
-        + f"Risk given the history came from ridge logistic regression, cross-fitted in {FOLDS} "
+        + f"The variables were: {variables}. "
+        f"Risk given the history came from ridge logistic regression, cross-fitted in {FOLDS} "
         "folds of patients. The chance of each band came from least squares on the same history, "
         "that risk, and curves of the expected reading."
     )

@@ -63,12 +63,12 @@ def gain_section(evaluation: Evaluation, gain: Estimate) -> tuple[Section, dict[
     whole_stays = (
         f"Weighting whole stays would leave an effective sample of {effective:,.0f} of "
         f"{stays.patients:,} patients"
-        + (", so that estimate is not estimable" if effective < MINIMUMS.effective_patients else "")
+        + (", too few for an estimate" if effective < MINIMUMS.effective_patients else "")
         + ". The per-window estimate needs no product of weights, and the verdict rests on it."
     )
     table = Grid(
         "policies",
-        "The same, with the lead of the advised bands",
+        "Each policy's gain, and how far the advice is ahead of it",
         ["Odds doubled for", "Gain over usual care, points", "Lead of the advice, points"],
         [[label, cells.points(each), lead_by_label.get(label, "")] for label, each in rows.items()],
         "Differences are paired by patient. Every policy is judged in the windows with advice.",
@@ -92,10 +92,14 @@ def against_constant(lead: Estimate) -> str:
     if not lead.scores.any():
         return "A constant target does as well: within the limits, the advice is one."
     if lead.low > 0:
-        return f"Fitting the bands to the patient beat a constant target by {cells.points(lead)}."
+        claim = "The advice beat a constant target"
+    elif lead.high < 0:
+        claim = "A constant target did better"
+    else:
+        claim = "A constant target does as well, as far as these data can tell"
     return (
-        "A constant target does as well, as far as these data can tell: fitting the bands to the "
-        f"patient changed the gain by {cells.points(lead)} points."
+        f"{claim}: fitting the bands to the patient changed the gain by "
+        f"{cells.points(lead)} points."
     )
 
 

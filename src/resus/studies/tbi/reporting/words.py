@@ -52,7 +52,7 @@ def headline(
     """`doing` starts a sentence, as "Following the advice" does."""
     if gain is None:
         return f"These data cannot tell what the advice would do for survival: {shortfall}."
-    size = f"{cells.points(gain)} points"
+    size = f"{cells.points(gain)} percentage points"
     if verdict == "not_shown":
         return f"{doing} was not shown to change 28-day survival: the estimate is {size}."
     direction = "higher" if verdict == "association" else "lower"
@@ -76,8 +76,8 @@ def limits_in_words(limits: Limits) -> str:
     return (
         f"{limits.temp_low_c:g} to {limits.temp_high_c:g} °C, and a MAP of "
         f"{limits.map_low_mmhg:g} to {limits.map_high_mmhg:g} mmHg (at least "
-        f"{limits.severe_map_low_mmhg:g} at, and for {SEVERE_HOURS} hours after, a GCS of "
-        f"{SEVERE_GCS} or less)"
+        f"{limits.severe_map_low_mmhg:g} while the GCS is {SEVERE_GCS} or less, and for "
+        f"{SEVERE_HOURS} hours after)"
     )
 
 
