@@ -5,7 +5,7 @@ import pytest
 from resus import InputError
 from resus.tables.flow import exclude
 from resus.tables.settings import SplitSettings
-from resus.tables.split import folds, patient_index, split
+from resus.tables.split import folds, patient_index, site_index, split
 
 
 @pytest.fixture
@@ -53,3 +53,7 @@ def test_each_row_is_counted_once_under_its_first_reason():
     cohort = exclude(frame, {"Child": pl.col("age") < 18, "Dead": pl.col("dead")})
     assert cohort.flow == {"Child": 1, "Dead": 1}
     assert (cohort.read, cohort.included["age"].to_list()) == (4, [None, 60])
+
+
+def test_sites_are_numbered_from_0_and_no_site_is_one_more():
+    assert site_index(pl.DataFrame({"site": ["b", None, "a", "b"]})).tolist() == [2, 0, 1, 2]

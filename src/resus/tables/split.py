@@ -76,6 +76,11 @@ def patient_index(frame: pl.DataFrame) -> Ints:
     return index.astype(np.int64) - 1
 
 
+def site_index(frame: pl.DataFrame) -> Ints:
+    """Each row's site, numbered from 0. Rows with no site make one more."""
+    return frame["site"].fill_null("").rank("dense").to_numpy().astype(np.int64) - 1
+
+
 def _shuffled_within_outcome(frame: pl.DataFrame, outcome: str, seed: int) -> tuple[Ints, Ints]:
     patient = patient_index(frame)
     had_outcome = np.bincount(patient, frame[outcome].fill_null(False).to_numpy()) > 0

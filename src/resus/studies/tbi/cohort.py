@@ -13,6 +13,7 @@ from resus.learn.episodes import starts
 from resus.model import graph
 from resus.model.model import Refusal
 from resus.tables.flow import Cohort, exclude
+from resus.tables.split import site_index
 from resus.tables.table import Table
 
 OUTCOME = "died_28d"
@@ -87,10 +88,7 @@ class Stays:
 
     @cached_property
     def sites(self) -> Ints | None:
-        site = self.admissions["site"]
-        if site.n_unique() < 2:
-            return None
-        return site.fill_null("").rank("dense").to_numpy().astype(np.int64) - 1
+        return site_index(self.admissions) if self.admissions["site"].n_unique() > 1 else None
 
     def values(self, column: str) -> Floats:
         return self.frame[column].cast(pl.Float64).to_numpy()

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from resus.arrays import Array, Bools, Floats, Ints
+from resus.arrays import Bools, Floats, Ints
 from resus.evaluate import alerts, calibration
 from resus.evaluate.discrimination import FEW_EVENTS, Ranking, auroc, auroc_interval
 from resus.evaluate.estimate import ENOUGH_SITES, Estimate, Interval
@@ -14,7 +14,7 @@ from resus.model.compute import compute_all
 from resus.model.model import Model
 from resus.studies.triage.assemble import CHARTS
 from resus.studies.triage.cohort import OUTCOME
-from resus.tables.split import patient_index
+from resus.tables.split import patient_index, site_index
 
 MODEL = "This model"
 TRIAGE_LEVELS = {"esi": "ESI", "ktas": "KTAS"}
@@ -174,6 +174,5 @@ def _subgroup(tested: Tested, rows: Bools) -> Subgroup:
 
 def _clusters(frame: pl.DataFrame) -> Ints | None:
     if frame["site"].drop_nulls().n_unique() >= ENOUGH_SITES:
-        sites: Array = (frame["site"].fill_null("").rank("dense") - 1).to_numpy()
-        return sites
+        return site_index(frame)
     return patient_index(frame) if frame["patient_id"].n_unique() < frame.height else None
