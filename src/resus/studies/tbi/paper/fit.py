@@ -1,20 +1,17 @@
 """The paper method's `fit` and `validate`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
-from math import ceil
 
 import numpy as np
 
-from resus import parallel, progress
+from resus import progress
 from resus.arrays import Bools, Floats, Ints
 from resus.clinical.tbi_limits import Limits
 from resus.errors import InputError
 from resus.evaluate import offpolicy
 from resus.evaluate.estimate import Estimate
 from resus.learn.network import Network
-from resus.learn.qlearning import Schedule, fit_dqn, fit_sarsa, fit_wd3qne
 from resus.model import graph
 from resus.model.compute import compute, compute_all
 from resus.model.model import Model, Refusal
@@ -25,21 +22,16 @@ from resus.studies.tbi.history import readings
 from resus.studies.tbi.paper import judge, process
 from resus.studies.tbi.paper.findings import findings
 from resus.studies.tbi.paper.importance import out_of_bag_importance
-from resus.studies.tbi.paper.process import DISCOUNT, EXPERT_SOFA, Decisions
+from resus.studies.tbi.paper.process import EXPERT_SOFA, Decisions
 from resus.studies.tbi.paper.results import Learning, Results
 from resus.studies.tbi.paper.state import fit_state
+from resus.studies.tbi.paper.train import schedule, train_networks
 from resus.studies.tbi.policy import as_policy
 from resus.studies.tbi.recommended import as_model, chart_of
 from resus.studies.tbi.settings import Training
 from resus.studies.tbi.vitals import Vital, advised
 from resus.tables.split import split
 from resus.tables.table import Table
-
-# As in the code of WD3QNE's authors: two layers of 128, then two heads of 256.
-PLAIN, DUELING = (128, 128), (128, 128, 512)
-TARGET_EVERY = 100
-# Each copy to the target carries the final reward back one window, so a short run copies sooner.
-LEAST_TARGET_COPIES = 80
 
 
 def fit(table: Table) -> tuple[Model, Findings]:
@@ -62,7 +54,7 @@ def fit(table: Table) -> tuple[Model, Findings]:
     sofa = process.latest("sofa")
     defers = ~(sofa >= EXPERT_SOFA) if "sofa" in table.present else 0 * graph.number("hour")
     expert = compute(defers, train.frame)[learned_on.rows, 0] > 0
-    networks = _train(learned_on, expert, training, settings.seed)
+    networks = train_networks(learned_on, expert, training, settings.seed)
     steps = sum(network.gradient_steps for network in networks.values())
     curve = judge.survival_curve(learned_on, networks.pop("SARSA")(learned_on.episodes.state))
 
@@ -113,40 +105,6 @@ def validate(model: Model, table: Table) -> Findings:
     return findings(table, included, model, results, {"New patients": stays}, "new patients", {}, 0)
 
 
-def _schedule(training: Training, decisions: int) -> Schedule:
-    epoch = ceil(decisions / training.batch)
-    steps = training.epochs * epoch
-    return Schedule(
-        steps=steps,
-        batch=training.batch,
-        learning_rate=training.learning_rate,
-        check_every=epoch,
-        target_every=max(1, min(TARGET_EVERY, steps // LEAST_TARGET_COPIES)),
-        discount=DISCOUNT,
-        hidden=PLAIN,
-        # Huber's loss caps the pull of the final reward, which is on one row in 35.
-        huber=False,
-    )
-
-
-def _train(decided: Decisions, expert: Bools, training: Training, seed: int) -> dict[str, Network]:
-    plain = replace(_schedule(training, len(decided.rows)), keep_checkpoints=True)
-    dueling, episodes = replace(plain, hidden=DUELING), decided.episodes
-    # Ten times the step and then none, since its values are read as numbers and not as a ranking.
-    precise = replace(plain, learning_rate=10 * plain.learning_rate, anneal=True)
-    learners: dict[str, Callable[[], Network]] = {
-        "WD3QNE": partial(
-            fit_wd3qne, episodes, dueling, seed, expert=expert, weight=training.weight
-        ),
-        "Dueling double DQN": partial(fit_dqn, episodes, dueling, seed, double=True, dueling=True),
-        "Double DQN": partial(fit_dqn, episodes, plain, seed, double=True),
-        "DQN": partial(fit_dqn, episodes, plain, seed),
-        "SARSA": partial(fit_sarsa, episodes, replace(precise, keep_checkpoints=False), seed),
-    }
-    networks = parallel.each(lambda learn: learn(), list(learners.values()), "Training networks")
-    return dict(zip(learners, networks, strict=True))
-
-
 def _decisions(model: Model, stays: Stays, vitals: Sequence[Vital]) -> Decisions:
     states, filled = compute_all([model.parts["state"], model.parts["filled"]], stays.frame)
     return process.decisions(stays, states, filled, vitals, np.array(model.facts["edges"]))
@@ -159,7 +117,7 @@ def _results(model: Model, table: Table, decided: Decisions, logs: offpolicy.Log
     q, action, deferring = (v[decided.rows] for v in compute_all(wanted, decided.stays.frame))
     defers, choice = deferring[:, 0] > 0, q.argmax(axis=1)
     saved = np.where(defers, np.nan, action[:, 0])
-    judgement = judge.judge(decided, logs.behaviour, saved, _schedule(training, len(q)), seed)
+    judgement = judge.judge(decided, logs.behaviour, saved, schedule(training, len(q)), seed)
 
     def importance(part: Ints) -> Floats:
         return out_of_bag_importance(decided.episodes.state, part, training.trees, seed)

@@ -12,8 +12,10 @@ from resus.studies.tbi import policy
 from resus.studies.tbi.analysis import FOLDS, Evaluation, gain_with_hindsight
 from resus.studies.tbi.cohort import HORIZON_HOURS
 from resus.studies.tbi.reporting import doubts, words
-from resus.studies.tbi.reporting.advice import advice_section, curves_section
-from resus.studies.tbi.reporting.gains import against_constant, gain_section, subgroups_section
+from resus.studies.tbi.reporting.advice import advice_section
+from resus.studies.tbi.reporting.curves import curves_section
+from resus.studies.tbi.reporting.gains import against_constant, gain_section
+from resus.studies.tbi.reporting.subgroups import subgroups_section
 from resus.tables.flow import Cohort
 from resus.tables.table import Table
 
