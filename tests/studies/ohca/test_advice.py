@@ -98,12 +98,17 @@ def test_a_protocol_recovers_a_short_rule_and_sends_unknowns_to_the_last_row(sta
     early = (pl.col("shockable") & pl.col("ecpr_district") & (pl.col("age") < 70)).fill_null(False)
     best_min = frame.select(pl.when(early).then(4).otherwise(26)).to_series().to_numpy()
     protocol = distil(worth_of(best_min), frame, offered)
-    assert [(row.words, row.leave_at_min) for row in protocol.rows] == [
+    assert list(zip(protocol.words, (row.leave_at_min for row in protocol.rows), strict=True)) == [
         ("Age under 70 years; ECPR district: yes; Shockable rhythm: yes", 4),
         ("Everyone else", 26),
     ]
     assert np.array_equal(compute(protocol.leave_at_min, frame)[:, 0], best_min)
     assert (compute(protocol.leave_at_min, frame.with_columns(age=None)) == 26).all()
+
+
+def test_a_protocol_with_no_exception_is_for_everyone(statements):
+    frame, offered = statements
+    assert distil(worth_of(np.full(frame.height, 20)), frame, offered).words == ["Everyone"]
 
 
 def test_a_protocol_stays_short_however_tangled_the_policy(statements):

@@ -33,7 +33,7 @@ def assemble(
 ) -> Model:
     protocol = advice.protocol
     no_time = Refusal("usual_care", LEFT_TO_CREW, graph.is_unknown(protocol.leave_at_min))
-    labels = [f"Row {number}. {row.words}" for number, row in enumerate(protocol.rows, start=1)]
+    labels = [f"Row {number}. {words}" for number, words in enumerate(protocol.words, start=1)]
     is_row = protocol.row.equals(np.arange(len(labels)) * 1.0)
     full, short = (evaluation.of(name) for name in (FULL, PROTOCOL))
     gains = {FULL: full.gain(), PROTOCOL: short.gain()}
@@ -84,7 +84,7 @@ def _rows(protocol: Protocol, frame: pl.DataFrame) -> list[dict[str, Any]]:
     left_then = (course.ending == LEFT) & (off_min <= 1)
     return [
         {
-            "words": row.words,
+            "words": protocol.words[number],
             "conditions": [
                 {"column": c.column, "test": c.test, "value": c.value, "words": c.words}
                 for c in row.conditions

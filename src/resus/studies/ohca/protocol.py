@@ -17,7 +17,6 @@ MOST_ROWS = 8
 MOST_INPUTS = 5
 MOST_CONDITIONS_A_ROW = 3
 EARLY_MIN = 6
-EVERYONE_ELSE = "Everyone else"
 # None leaves the time to the crew.
 CHOICES: tuple[int | None, ...] = (*TIMES_MIN.tolist(), None)
 # A row must decide for this share of patients, and add this much to survival overall.
@@ -38,14 +37,16 @@ class Row:
     conditions: tuple[Condition, ...]
     leave_at_min: int | None
 
-    @property
-    def words(self) -> str:
-        return "; ".join(condition.words for condition in self.conditions) or EVERYONE_ELSE
-
 
 @dataclass(frozen=True)
 class Protocol:
     rows: tuple[Row, ...]
+
+    @property
+    def words(self) -> list[str]:
+        """Whom each row is for."""
+        named = ["; ".join(part.words for part in row.conditions) for row in self.rows[:-1]]
+        return [*named, "Everyone else" if named else "Everyone"]
 
     @property
     def row(self) -> Node:
