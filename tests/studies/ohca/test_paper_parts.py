@@ -18,7 +18,7 @@ from resus.studies.ohca.paper.hazard import fit_hazard
 from resus.studies.ohca.paper.hazard_scores import concordance, integrated_brier
 from resus.studies.ohca.paper.policy import leave_at_min
 from resus.studies.ohca.paper.process import LEAVE, STAY, process, survival_after_rosc
-from resus.studies.ohca.paper.termination import audit, exact_interval
+from resus.studies.ohca.report.termination import audit, exact_interval
 
 TIMES = np.linspace(-2, 3, CYCLES)
 

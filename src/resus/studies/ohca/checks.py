@@ -46,11 +46,24 @@ class Subgroup:
 
 
 @dataclass(frozen=True)
+class Rival:
+    """One time for everyone, and the full policy's lead over it."""
+
+    leave_at_min: int
+    lead: Estimate
+
+    @property
+    def is_beaten(self) -> bool:
+        return self.lead.low > 0
+
+
+@dataclass(frozen=True)
 class Checks:
     # The gain by estimators other than the headline's, by name.
     other_estimates: Mapping[str, Estimate | Interval | None]
     # By minutes.
     fixed_times: Mapping[int, Trial]
+    closest_rival: Rival | None
     # By factor, and then by level.
     subgroups: Mapping[str, Mapping[str, Subgroup]]
     sensitivity: Sensitivity | None
@@ -59,17 +72,23 @@ class Checks:
 def check(evaluation: Evaluation, plan: Plan) -> Checks:
     trial, named = evaluation.of(FULL), contrasts(evaluation.frame, plan.predictors)
     traits = compute(graph.join([1.0, *named.values()]), evaluation.frame)[:, 1:]
+    fixed = {minutes: evaluation.of(minutes) for minutes in TIMES_MIN[plan.limits.allowed].tolist()}
     return Checks(
         other_estimates={
             "Weighted importance sampling": trial.weighted_gain(),
             "Fitted Q-evaluation": fitted_q_gain(trial, traits),
         },
-        fixed_times={
-            minutes: evaluation.of(minutes) for minutes in TIMES_MIN[plan.limits.allowed].tolist()
-        },
+        fixed_times=fixed,
+        closest_rival=closest_rival({m: trial.lead_over(other) for m, other in fixed.items()}),
         subgroups=_subgroups(evaluation),
         sensitivity=sensitivity(trial, traits, list(named)),
     )
+
+
+def closest_rival(leads: Mapping[int, Estimate | None]) -> Rival | None:
+    """If this one is beaten, all are. That needs no allowance for many tests (Berger 1982)."""
+    rivals = [Rival(minutes, lead) for minutes, lead in leads.items() if lead is not None]
+    return min(rivals, key=lambda rival: rival.lead.low, default=None)
 
 
 def differ(gains: Sequence[Estimate | None]) -> float | None:

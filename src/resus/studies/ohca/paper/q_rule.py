@@ -11,8 +11,8 @@ from resus.learn.network import Network
 from resus.report.blocks import Figure, Section
 from resus.report.plots import BLUE, GREY, ORANGE
 from resus.studies.ohca.paper.process import LEAVE
-from resus.studies.ohca.paper.termination import audit
 from resus.studies.ohca.paper.train import Arm, Trained
+from resus.studies.ohca.report.termination import audit
 
 PUBLISHED_CUT = 0.003
 SPECIFICITY = 0.99

@@ -11,16 +11,16 @@ from resus.report.cells import decimal, percent, points
 from resus.studies.ohca.advice import BEST_FIXED, FULL, PROTOCOL
 from resus.studies.ohca.cohort import RECOVERED, contradictions
 from resus.studies.ohca.evaluation import Trial
-from resus.studies.ohca.paper.termination import audit
-from resus.studies.ohca.report import methods, results, trust
+from resus.studies.ohca.report import methods, registry, results, trust
 from resus.studies.ohca.report.run import Run
+from resus.studies.ohca.report.termination import audit
 from resus.studies.ohca.report.words import against_fixed_time, fixed_time, in_points, verdict_words
 
 
 def findings(run: Run) -> Findings:
     published, full = run.published, run.trials[FULL]
     with progress.stage("Checking the result"), threadpool_limits(1):
-        sections = [*results.sections(run), *trust.sections(run), results.registry(run)]
+        sections = [*results.sections(run), *trust.sections(run), registry.section(run)]
     if published is None:
         section, audited = audit(run.cohort.included, run.table.settings.report.min_count)
         sections, own = [*sections, section], {"gradient_steps": 0, "termination": audited}
@@ -113,6 +113,7 @@ def _arms(run: Run) -> dict[str, int]:
 
 def _summary(run: Run) -> dict[str, Any]:
     full, fixed, evaluation = run.trials[FULL], run.trials[BEST_FIXED], run.evaluation
+    rival = run.checks.closest_rival
     has_recovery = RECOVERED in evaluation.scores.doubly_robust
     return {
         "patients": run.cohort.included.height,
@@ -132,6 +133,8 @@ def _summary(run: Run) -> dict[str, Any]:
         },
         "best_fixed_time": {"leave_at_min": fixed_time(run), **_of_trial(fixed)},
         "gain_over_best_fixed_time": full.lead_over(fixed),
+        "closest_fixed_time": rival
+        and {"leave_at_min": rival.leave_at_min, "lead": rival.lead, "beaten": rival.is_beaten},
         "gain_by_fixed_time": {m: trial.gain() for m, trial in run.checks.fixed_times.items()},
         "gain_by_other_estimators": run.checks.other_estimates,
         "hidden_confounding": run.checks.sensitivity,

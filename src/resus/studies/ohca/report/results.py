@@ -1,7 +1,6 @@
 """The sections on what the advice is, what it gains, and whom it moves."""
 
 import numpy as np
-import polars as pl
 
 from resus.model.compute import compute
 from resus.report.baseline import baseline
@@ -13,12 +12,9 @@ from resus.studies.ohca.evaluation import Trial
 from resus.studies.ohca.report import figures
 from resus.studies.ohca.report.run import NAMES, Run
 from resus.studies.ohca.report.words import VERDICTS, against_fixed_time, verdict_words
-from resus.studies.ohca.timeline import CYCLE_MIN, HORIZON_MIN, LEFT, ROSC, TERMINATED, timeline
+from resus.studies.ohca.timeline import CYCLE_MIN, LEFT, timeline
 
 Row = list[Cell | str]
-
-# Empty where the event did not happen, which a table of patients would show as unknown.
-_TIMES_OF_EVENTS = ("rosc_min", "ecpr_min", "pci_min")
 
 
 def sections(run: Run) -> list[Section]:
@@ -27,24 +23,6 @@ def sections(run: Run) -> list[Section]:
         Section("Gains over usual care", _gains(run)),
         Section("Who would be moved, and at what cost", _moved(run)),
     ]
-
-
-def registry(run: Run) -> Section:
-    frame, roles = run.evaluation.frame, ("predictor", "course", "description")
-    columns = [c for c in run.table.columns if c.role in roles and c.name not in _TIMES_OF_EVENTS]
-    frame = frame.with_columns(rosc_on_scene=pl.col("rosc_min").is_not_null())
-    groups = {"Survived": frame.filter(survived=True), "Died": frame.filter(survived=False)}
-    return Section(
-        "The patients",
-        [
-            baseline("patients", "The patients evaluated", groups, columns, compare=False),
-            "Long scenes look deadly in any registry, because a patient whose heart restarts "
-            "leaves sooner. The raw rates below therefore say nothing on when to leave. The "
-            "evaluation compares only patients who are still in arrest at the same minute.",
-            figures.course(frame, run.table.settings.report.min_count),
-            _by_cycle(frame),
-        ],
-    )
 
 
 def _protocol(run: Run) -> list[Block]:
@@ -68,7 +46,7 @@ def _protocol(run: Run) -> list[Block]:
         "Minutes run from the start of EMS resuscitation to departure, so allow for carrying the "
         "patient out. The last column counts departures under CPR within a minute of that time."
     )
-    headers = ["Row", "Patient", "Leave by", "Patients", "Left then"]
+    headers = ["Row", "Patient", "Leave by", "Patients", "Crews who left then"]
     blocks: list[Block] = [
         "For adults in cardiac arrest of a medical cause. It gives the longest time on scene if "
         "there is no return of spontaneous circulation (ROSC). ROSC ends the advice. It never "
@@ -111,7 +89,7 @@ def _gains(run: Run) -> list[Block]:
     return [
         Grid(
             "gains", "Each policy against usual care", ["Policy", *headers, "Verdict"],
-            [usual, *rows], f"{note} The best fixed time was chosen without the patients scored.",
+            [usual, *rows], f"{note} The fixed time was chosen without the patients scored.",
         ),
         against_fixed_time(run),
         *([figures.fixed_times(run)] if run.trials[FULL].shortfall is None else []),
@@ -174,22 +152,3 @@ def _costs(run: Run) -> Grid:
          "Transports under CPR, per 1,000"],
         rows, "From the fitted models, with no interval. Time on scene after ROSC is not counted.",
     )  # fmt: skip
-
-
-def _by_cycle(frame: pl.DataFrame) -> Grid:
-    course, survived = timeline(frame, CYCLE_MIN), frame["survived"].to_numpy()
-    endings = {"ROSC": ROSC, "Left under CPR": LEFT}
-    terminates = bool((course.ending == TERMINATED).any())
-    rows: list[Row] = []
-    for minute in range(0, HORIZON_MIN + 2 * CYCLE_MIN, CYCLE_MIN):
-        now = course.minute == minute if minute <= HORIZON_MIN else course.minute >= minute
-        label = str(minute) if minute <= HORIZON_MIN else "Later"
-        row: Row = [label, count((course.minute >= minute).sum())]
-        for ending in endings.values():
-            ended = now & (course.ending == ending)
-            row += [count(ended.sum()), count(survived[ended].sum(), ended.sum())]
-        rows.append(row + [count((now & (course.ending == TERMINATED)).sum())] * terminates)
-    headers = ["Minute", "Still in arrest", "ROSC", "Survived ROSC", "Left under CPR"]
-    headers += ["Survived transport"] + ["Terminated"] * terminates
-    note = "A ROSC counts at the decision that it precedes, and a departure at the nearest."
-    return Grid("by_cycle", "How the arrests ended, cycle by cycle", headers, rows, note)

@@ -11,7 +11,11 @@ from resus.studies.ohca.published import Published
 from resus.tables.flow import Cohort
 from resus.tables.table import Table
 
-NAMES = {FULL: "Individual advice", PROTOCOL: "Protocol", BEST_FIXED: "Best fixed time"}
+NAMES = {
+    FULL: "Individual advice",
+    PROTOCOL: "Protocol",
+    BEST_FIXED: "Fixed time chosen in training",
+}
 
 
 @dataclass(frozen=True)

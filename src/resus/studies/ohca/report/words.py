@@ -30,11 +30,15 @@ def fixed_time(run: Run) -> int | None:
 
 
 def against_fixed_time(run: Run) -> str:
+    """Where times are nearly tied, chance picks the one that looks best in training. So to beat
+    that one is not enough: the advice must beat them all."""
     lead, minutes = run.trials[FULL].lead_over(run.trials[BEST_FIXED]), fixed_time(run)
-    if lead is None or minutes is None:
+    if (rival := run.checks.closest_rival) is None:
         return "These data cannot set individual advice against one time for everyone."
-    claim = "beats" if lead.low > 0 else "trails" if lead.high < 0 else "is not shown to beat"
-    return (
-        f"Individual advice {claim} the best single time for everyone ({minutes} minutes): "
-        f"{in_points(lead)}."
-    )
+    text = "Individual advice is not shown to beat one time for everyone."
+    if rival.is_beaten:
+        text = "Individual advice beats every fixed time that these data can judge."
+    if lead is not None and minutes not in (None, rival.leave_at_min):
+        text += f" Against {minutes} minutes, which looked best in training: {in_points(lead)}."
+    least_sure = f"Against {rival.leave_at_min} minutes, where its lead is least sure"
+    return f"{text} {least_sure}: {in_points(rival.lead)}."

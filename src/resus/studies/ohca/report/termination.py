@@ -14,7 +14,7 @@ from resus.evaluate.estimate import Interval, proportion
 from resus.report import cells
 from resus.report.blocks import Block, Caution, Grid, Section
 from resus.report.cells import Cell
-from resus.studies.ohca.paper.courses import courses
+from resus.studies.ohca.timeline import LEFT, TERMINATED, timeline
 
 NEVER_ADVICE = (
     "This audit looks back at patients who were transported under CPR. It is not advice: nothing "
@@ -26,20 +26,20 @@ def audit(
     frame: pl.DataFrame, min_count: int, more_rules: Mapping[str, Bools] | None = None
 ) -> tuple[Section, dict[str, Any]]:
     """The published rules, and any more, with the patients whom each of those flags."""
-    course = courses(frame)
+    ending = timeline(frame).ending
     # A termination is a death by definition, so it says nothing of whether stopping was right.
-    judged = ~course.terminated
+    judged = ending != TERMINATED
     published, absent = _published_rules(frame)
     flags = {
-        name: (flagged & course.transported)[judged]
+        name: (flagged & (ending == LEFT))[judged]
         for name, flagged in (published | dict(more_rules or {})).items()
     }
-    survived, transported = course.survived[judged], course.transported[judged]
+    survived, transported = frame["survived"].to_numpy()[judged], ending[judged] == LEFT
 
     blocks: list[Block] = [Caution(NEVER_ADVICE)]
     if absent:
-        blocks.append(f"Rules that need {' or '.join(absent)} were not audited: it is not known.")
-    if course.terminated.any():
+        blocks.append(f"Rules that need {' or '.join(absent)} were not audited: the data lack it.")
+    if not judged.all():
         blocks.append(
             "Patients whose resuscitation was terminated in the field are left out, since nobody "
             "knows whether they could have survived. Those who remain were chosen for transport by "
