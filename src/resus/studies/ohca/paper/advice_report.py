@@ -11,6 +11,7 @@ from resus.arrays import Ints
 from resus.columns.ohca import COLUMNS
 from resus.report.blocks import Block, Figure, Section
 from resus.report.plots import INK, SKY
+from resus.studies.ohca.conditions import spoken
 from resus.studies.ohca.paper.characteristics import characteristics
 from resus.studies.ohca.paper.courses import CYCLES
 from resus.studies.ohca.paper.inputs import HIGH_LEVEL_ED, HIGH_LEVEL_LABEL
@@ -79,7 +80,7 @@ def _levels(column: Column) -> dict[str, pl.Expr]:
         amount = f"{cut} {column.unit}"
         return {f"{label} < {amount}": value < cut, f"{label} ≥ {amount}": value >= cut}
     if column.kind == "category":
-        return {f"{label}: {level}": value == level for level in column.levels}
+        return {f"{label}: {spoken(level)}": value == level for level in column.levels}
     if column.name == "ed_level":
         value, label = value <= HIGH_LEVEL_ED, HIGH_LEVEL_LABEL
     return {f"{label}: yes": value, f"{label}: no": ~value}

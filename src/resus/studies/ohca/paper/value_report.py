@@ -16,9 +16,11 @@ from resus.studies.ohca.paper.values import HISTORICAL, LEARNED, OUTCOMES
 from resus.studies.ohca.timeline import CYCLE_MIN
 
 TOO_NARROW = (
-    "The intervals in this section resample fixed FQE values, as the paper does. They leave out "
-    "the error of FQE itself, so they are far too narrow, and nothing here checks that crews ever "
-    "did what a policy asks. The finding at the top of this report does not rest on them."
+    "The paper values a policy by fitted Q-evaluation (FQE): a network predicts each patient's "
+    "return, or chance of survival, under it. The intervals in this section resample those "
+    "predictions, as the paper does. They leave out the network's own error, so they are far too "
+    "narrow, and nothing here checks that crews ever did what a policy asks. The finding at the "
+    "top of this report does not rest on them."
 )
 
 

@@ -57,11 +57,11 @@ def advice(run: Run) -> Figure:
             axes.bar(TIMES_MIN + shift, share, 0.8, color=colour, label=label)
         axes.set(xlabel=_MINUTES, ylabel="Share of patients", xticks=TIMES_MIN)
         as_percent(axes)
-        axes.legend()
+        canvas.legend(loc="outside lower center", ncols=2)
 
     note = f"Crews who left after {HORIZON_MIN} minutes are counted at {HORIZON_MIN}."
     return Figure(
-        "advice", "When crews left, and when they would be advised to", draw, note, (7, 2.8)
+        "advice", "When crews left, and when they would be advised to", draw, note, (7, 3)
     )
 
 
@@ -86,10 +86,10 @@ def support(run: Run) -> Figure:
         axes.set_xticks(ticks, [f"{100 * tick:g}%" for tick in ticks])
         axes.set_xticks([], minor=True)
         as_percent(axes)
-        axes.legend(loc="upper right")
+        canvas.legend(loc="outside lower center")
 
     note = "The rarer the advised time, the more the estimate rests on a few patients."
-    return Figure("overlap", "How often crews already do what is advised", draw, note, (7, 2.5))
+    return Figure("overlap", "How often crews already do what is advised", draw, note, (7, 2.8))
 
 
 def subgroups(run: Run) -> Figure:

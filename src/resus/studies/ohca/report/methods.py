@@ -72,6 +72,7 @@ def checklist(run: Run, headline: str) -> dict[str, str]:
         f"Leave at an advised time from {limits.min_scene_min} to {limits.max_scene_min} minutes "
         "unless ROSC or a usual termination comes first; or usual care."
     )
+    recovery = "; and good neurological recovery (CPC 1 or 2)" * (RECOVERED in frame.columns)
     effects = f"Individual advice: {verdict_words(full)}."
     if (value := full.value()) is not None:
         ratio = decimal(value.value / run.evaluation.observed().value, 2)
@@ -84,7 +85,7 @@ def checklist(run: Run, headline: str) -> dict[str, str]:
         "6b": strategies,
         "6c": "At random, when EMS resuscitation starts. Crews are not blinded.",
         "6d": "From the start of EMS resuscitation to death or discharge.",
-        "6e": "Survival to discharge; and good neurological recovery (CPC 1 or 2).",
+        "6e": f"Survival to discharge{recovery}.",
         "6f": "The per-protocol difference in risk.",
         "6g": "Randomisation, adherence and complete follow-up.",
         "6h": "The difference between the arms' proportions, with a 95% interval.",
@@ -147,9 +148,9 @@ def _learning(run: Run) -> str:
 def _evaluation(run: Run) -> str:
     sites = run.evaluation.sites
     count = 0 if sites is None else len(np.unique(sites))
-    adjusted = [column.name for column in run.plan.predictors]
-    adjusted += ["year"] * (run.evaluation.frame["year"].drop_nulls().n_unique() > 1)
-    adjusted += ["each site's habits of leaving"] * (count > 1)
+    adjusted = [column.label for column in run.plan.predictors]
+    adjusted += ["Year"] * (run.evaluation.frame["year"].drop_nulls().n_unique() > 1)
+    adjusted += ["Each site's habits of leaving"] * (count > 1)
     clustered = "by patient"
     if count >= ENOUGH_SITES:
         clustered = f"by patient or clustered by the {count} sites, whichever was wider"
@@ -158,7 +159,7 @@ def _evaluation(run: Run) -> str:
     return (
         f"Policies were tested on {run.tested_on}. Each gain is the mean of paired, doubly robust "
         f"scores, from models cross-fitted in {run.plan.training.folds} folds (seed "
-        f"{run.table.settings.seed}) that adjusted for: {', '.join(adjusted)}. {_grace()} An "
+        f"{run.table.settings.seed}) that adjusted for: {'; '.join(adjusted)}. {_grace()} An "
         f"abstention counted as usual care. Intervals were {clustered}. {_missing(run)}"
     )
 
