@@ -28,6 +28,8 @@ from resus.tables import config
 from resus.tables.load import load
 from resus.tables.settings import Settings
 
+# The method was developed on lower seeds.
+FIRST_SEED = 1001
 # Ways of keeping time and of working, to lay over any scenario.
 PRACTICES = {
     "whole": {},
@@ -70,13 +72,33 @@ def replicate(world: World, patients: int, settings: Settings, seed: int) -> rep
     return {**rows.pop(FULL), **rows, "cpu_seconds": seconds}
 
 
+def measure(
+    results: Path,
+    scenario: str,
+    patients: int,
+    count: int,
+    settings: Settings,
+    practice: str = "whole",
+    first_seed: int = FIRST_SEED,
+) -> dict[str, list[replicates.Row]]:
+    case = {"scenario": scenario, "patients": patients, "practice": practice}
+    case |= settings.model_dump(mode="json", include={"method", "training", "limits"})
+    work = partial(replicate, world_named(scenario, practice), patients, settings)
+    rows = replicates.run(results, case, range(first_seed, first_seed + count), work)
+    other, label = (
+        ("own", "own estimator") if settings.method == "paper" else (PROTOCOL, "protocol")
+    )
+    name = f"{scenario}, {patients:,}"
+    return {name: rows, f"{name}, {label}": [row[other] for row in rows]}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     names = [*SCENARIOS, *(f"{name}_null" for name in SCENARIOS)]
     parser.add_argument("scenarios", nargs="+", choices=names, metavar="SCENARIO")
     parser.add_argument("--patients", type=int, default=PAPER_PATIENTS)
     parser.add_argument("--replicates", type=int, default=20)
-    parser.add_argument("--first-seed", type=int, default=1001)
+    parser.add_argument("--first-seed", type=int, default=FIRST_SEED)
     parser.add_argument("--practice", choices=PRACTICES, default="whole")
     parser.add_argument("--method", choices=("recommended", "paper"), default="recommended")
     parser.add_argument("--config", type=Path, help="A study.toml with [training] or [limits]")
@@ -87,16 +109,11 @@ def main() -> None:
 
     cases = {}
     for scenario in given.scenarios:
-        case = {"scenario": scenario, "patients": given.patients, "practice": given.practice}
-        case |= settings.model_dump(mode="json", include={"method", "training", "limits"})
-        seeds = range(given.first_seed, given.first_seed + given.replicates)
-        work = partial(replicate, world_named(scenario, given.practice), given.patients, settings)
-        rows = cases[scenario] = replicates.run(given.results, case, seeds, work)
-        cases[f"{scenario}, protocol"] = [row[PROTOCOL] for row in rows]
-        if given.method == "paper":
-            cases[f"{scenario}, the paper's estimator"] = [row["own"] for row in rows]
+        cases |= measure(
+            given.results, scenario, given.patients, given.replicates, settings, given.practice,
+            given.first_seed,
+        )  # fmt: skip
     print(replicates.table(cases))
-    print(f"\nCPU seconds for the last registry: {rows[-1]['cpu_seconds']:.1f}")
 
 
 if __name__ == "__main__":

@@ -16,6 +16,8 @@ import polars as pl
 
 from benchmarks import replicates
 from resus.columns.tbi import COLUMNS
+from resus.evaluate.estimate import Interval
+from resus.evaluate.verdict import verdict
 from resus.studies.tbi import recommended
 from resus.studies.tbi.cohort import cohort, stays_of
 from resus.studies.tbi.scenarios import WORLDS
@@ -25,6 +27,8 @@ from resus.studies.tbi.truth import truth
 from resus.tables.load import load
 from resus.tables.settings import Settings
 
+# The method was developed on lower seeds.
+FIRST_SEED = 2000
 # Of the distance from the best value, in about standard deviations.
 SHAPES = (
     lambda d: 0.45 * d**2,
@@ -75,7 +79,10 @@ def replicate(scenario, patients, method, seed):
     else:
         model, findings = STUDY.fit(table)
         gain = findings.summary["gain"]
-        more = {"own_estimate": findings.summary["paper"]["survival_gain"]}
+        own = {
+            key: findings.summary["paper"][key] for key in ("policy_survival", "clinician_survival")
+        }
+        more = {"own": {key: value and value.as_dict() for key, value in own.items()}}
     true = truth(model, world, 3000)
     return {
         "verdict": model.policies["full"].verdict,
@@ -87,21 +94,39 @@ def replicate(scenario, patients, method, seed):
     }
 
 
+def own_estimate(row):
+    """The paper's: the policy's survival, with its interval, less the clinicians'."""
+    policy, clinicians = (row["own"][f"{whose}_survival"] for whose in ("policy", "clinician"))
+    if not (policy and clinicians):
+        return row | {"gain": None, "verdict": "not_estimable"}
+    gain = Interval(**{key: value - clinicians["value"] for key, value in policy.items()})
+    return row | {"gain": gain.as_dict(), "verdict": verdict(gain, action_is_decision=False)}
+
+
+def measure(results, scenario, patients, count, settings, first_seed=FIRST_SEED):
+    case = {"scenario": scenario, "patients": patients, "method": settings.method}
+    work = partial(replicate, scenario, patients, settings.method)
+    rows = replicates.run(results, case, range(first_seed, first_seed + count), work)
+    name = f"{scenario}, {patients:,}"
+    if settings.method == "paper":
+        return {name: rows, f"{name}, own estimator": list(map(own_estimate, rows))}
+    return {name: rows}
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scenarios", nargs="+", choices=[*WORLDS, "varied", "varied_null"])
     parser.add_argument("--patients", type=int, default=2745)
     parser.add_argument("--replicates", type=int, default=20)
-    parser.add_argument("--first-seed", type=int, default=2000)
+    parser.add_argument("--first-seed", type=int, default=FIRST_SEED)
     parser.add_argument("--method", choices=["recommended", "paper"], default="recommended")
     parser.add_argument("--results", type=Path, default=Path("build/tbi_truth.jsonl"))
     given = parser.parse_args()
-    seeds = range(given.first_seed, given.first_seed + given.replicates)
-    cases = {}
+    settings, cases = Settings(method=given.method), {}
     for scenario in given.scenarios:
-        case = {"scenario": scenario, "patients": given.patients, "method": given.method}
-        one = partial(replicate, scenario, given.patients, given.method)
-        cases[f"{scenario}, {given.patients:,}"] = replicates.run(given.results, case, seeds, one)
+        cases |= measure(
+            given.results, scenario, given.patients, given.replicates, settings, given.first_seed
+        )
     print(replicates.table(cases))
 
 

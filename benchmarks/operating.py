@@ -1,0 +1,49 @@
+"""The tables of docs/operating.md: both policy studies and both methods, against known truth.
+
+Each replicate is added to a results file, so an interrupted run resumes.
+"""
+
+import argparse
+from pathlib import Path
+
+from benchmarks import ohca_truth, replicates, tbi_truth
+from resus.tables.settings import Settings
+
+# Two seeds and a fifth of the trees, where the default's 30 seeds take minutes a registry.
+SHORT_PAPER = Settings(method="paper", training={"seeds": 2, "trees": 20})
+
+# Each table's study, settings, and rows of (patients, replicates, worlds).
+TABLES = {
+    "ohca": (ohca_truth, Settings(), [
+        (73_905, 100, "null wrong_form"),
+        (73_905, 20, "benefit termination sites deterministic confounded"),
+        (20_000, 100, "deterministic_null wrong_form_null sites_null benefit"),
+        (2_000, 20, "benefit null"),
+    ]),
+    "ohca-paper": (ohca_truth, SHORT_PAPER, [(73_905, 5, "benefit null")]),
+    "tbi": (tbi_truth, Settings(), [
+        (12_000, 20, "benefit varied wrong_form"),
+        (2_745, 100, "benefit wrong_form null wrong_form_null sites_null deterministic_null"),
+        (2_745, 20, "varied sites noisy_severity deterministic"),
+        (2_745, 20, "varied_null noisy_severity_null same_window confounded"),
+    ]),
+    "tbi-paper": (tbi_truth, Settings(method="paper"), [(2_745, 4, "benefit null")]),
+}  # fmt: skip
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tables", nargs="*", metavar="TABLE", help=", ".join(TABLES))
+    parser.add_argument("--results", type=Path, default=Path("build"), help="A folder")
+    given = parser.parse_args()
+    for name in given.tables or TABLES:
+        study, settings, rows = TABLES[name]
+        results, cases = given.results / f"{name}.jsonl", {}
+        for patients, count, worlds in rows:
+            for world in worlds.split():
+                cases |= study.measure(results, world, patients, count, settings)
+        print(f"## {name}\n\n{replicates.table(cases)}\n")
+
+
+if __name__ == "__main__":
+    main()
