@@ -15,7 +15,7 @@ from resus.studies.tbi.analysis import analyse, read_chart
 from resus.studies.tbi.cohort import Stays
 from resus.studies.tbi.policy import as_policy
 from resus.studies.tbi.practice import Projection
-from resus.studies.tbi.reporting.doubts import sensitivity
+from resus.studies.tbi.reporting.hidden import odds_ratios, sensitivity
 from resus.studies.tbi.scenarios import WORLDS
 from resus.studies.tbi.simulator import run
 from resus.studies.tbi.truth import as_read, truth
@@ -112,3 +112,13 @@ def test_a_hidden_factor_of_known_strength_biases_the_gain_as_the_report_says(le
     }
     evaluation = learn(pl.DataFrame(frame))[1].evaluation
     assert sensitivity(evaluation, evaluation.gain()).ratio_for_gain == pytest.approx(3, rel=0.15)
+
+
+def test_the_confounded_scenarios_false_gain_is_about_what_its_factor_should_cause(learn):
+    course = run(WORLDS["confounded"], 2745, seed=0)
+    evaluation = learn(course.frame.with_columns(pl.col("died_28d").cast(pl.Int8)))[1].evaluation
+    hidden = course.hidden[evaluation.chart.stays.frame["patient_id"].cast(int).to_numpy() - 1]
+    ratios, false_gain = odds_ratios(evaluation, {"hidden": hidden})["hidden"], evaluation.gain()
+    assert false_gain.low > 0
+    bias = sensitivity(evaluation, false_gain).bias(*ratios)
+    assert bias == pytest.approx(false_gain.value, abs=2 * false_gain.standard_error)

@@ -24,6 +24,18 @@ def decide(table):
     return process.decisions(stays, stays.window[:, None] * 1.0, filled, VITALS, EDGES)
 
 
+def one_decision(next_temp_c, died):
+    patients = len(died)
+    return {
+        "patient_id": np.repeat(np.arange(patients), 2),
+        "hour": np.tile([0, 2], patients),
+        "age": np.full(2 * patients, 50),
+        "temp_c": np.column_stack([np.full(patients, 37.0), next_temp_c]).ravel(),
+        "map_mmhg": np.full(2 * patients, 60),
+        "died_28d": np.repeat(died, 2),
+    }
+
+
 def test_actions_and_rewards_worked_by_hand(as_table):
     frame = {
         "patient_id": ["a", "a", "a", "a", "b", "b", "c"],
@@ -68,15 +80,9 @@ def test_the_curve_is_read_only_where_it_exists():
 def test_with_one_decision_and_overlap_the_gain_is_estimable_and_right(as_table):
     rng, patients = np.random.default_rng(0), 3000
     cool = rng.random(patients) < 0.5
-    frame = {
-        "patient_id": np.repeat(np.arange(patients), 2),
-        "hour": np.tile([0, 2], patients),
-        "age": np.full(2 * patients, 50),
-        "temp_c": np.repeat(np.where(cool, 36.0, 38.0), 2),
-        "map_mmhg": np.full(2 * patients, 60),
-        "died_28d": np.repeat(rng.random(patients) < np.where(cool, 0.1, 0.4), 2),
-    }
-    frame["temp_c"][::2] = 37
+    frame = one_decision(
+        np.where(cool, 36.0, 38.0), rng.random(patients) < np.where(cool, 0.1, 0.4)
+    )
     decided = decide(as_table(frame))
     usual = judge.behaviour(decided, decided, 0)
     assert usual[:, 0] == pytest.approx(0.5, abs=0.03)
@@ -93,6 +99,7 @@ def test_the_fit_has_the_papers_exhibits_and_claims_nothing(runs):
     assert summary["effective_sample_size"] < 100 and summary["test_patients"] == 120
     assert len(summary["paper"]["return_by_epoch"]) == 4 and summary["gradient_steps"] > 1000
     assert {"paper_returns", "actions_temp_c", "importance", "baseline"} <= set(summary["tables"])
+    assert "Hidden confounding" in (runs("tbi", "paper").path / "report.html").read_text()
 
 
 def test_the_state_has_no_sofa_and_no_future(runs, as_table):
@@ -121,14 +128,7 @@ def test_advice_that_usual_care_always_follows_gets_no_falsely_narrow_interval(a
     """Every weight is near 1, so the paired scores all but vanish."""
     rng, patients = np.random.default_rng(0), 1000
     died = rng.random(patients) < 0.2
-    frame = {
-        "patient_id": np.repeat(np.arange(patients), 2),
-        "hour": np.tile([0, 2], patients),
-        "age": np.full(2 * patients, 50),
-        "temp_c": np.full(2 * patients, 36.0),
-        "map_mmhg": np.full(2 * patients, 60),
-        "died_28d": np.repeat(died, 2),
-    }
+    frame = one_decision(np.full(patients, 36.0), died)
     decided = decide(as_table(frame))
     usual, pace = judge.behaviour(decided, decided, 0), Schedule(steps=100)
     gain = judge.judge(decided, usual, np.zeros(patients), pace, 0).gain

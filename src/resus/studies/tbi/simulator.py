@@ -46,6 +46,8 @@ class Course:
     frame: pl.DataFrame
     # Each patient's chance of death, given all that happened.
     risk: Floats
+    # Each patient's value of the factor that is never recorded.
+    hidden: Floats
 
 
 # Each vital sign's mean, spread, decimals, and change for a step in how ill the patient looks.
@@ -116,7 +118,7 @@ def run(world: World, patients: int, seed: int, steer: Steer | None = None) -> C
         **({"site": np.char.add("ICU ", (site + 1).astype(str))} if world.sites else {}),
         "died_28d": rng.random(patients) < risk,
     }
-    return Course(_frame(fixed, windows), risk)
+    return Course(_frame(fixed, windows), risk, hidden)
 
 
 def _usual_care(

@@ -10,11 +10,14 @@ from resus.evaluate.offpolicy import MINIMUMS
 from resus.model.model import Model
 from resus.report import cells
 from resus.report.blocks import Block, Caution, Findings, Grid, Section
+from resus.studies.tbi.analysis import Evaluation
 from resus.studies.tbi.cohort import Stays
 from resus.studies.tbi.paper import exhibits, process
 from resus.studies.tbi.paper.results import Learning, Results
 from resus.studies.tbi.paper.state import DONORS, NEIGHBOURS
 from resus.studies.tbi.reporting import words
+from resus.studies.tbi.reporting.hidden import hidden_section
+from resus.studies.tbi.reporting.subgroups import subgroups_section
 from resus.studies.tbi.vitals import advised
 from resus.tables.flow import Cohort
 from resus.tables.table import Table
@@ -83,8 +86,10 @@ def findings(
         exhibits.survival_curve(results),
         *([exhibits.by_epoch(results, learning)] if learning else []),
     ]
+    probes, doubts = _probes(results.per_window)
     sections = [
         _honest_section(results, tested_on),
+        *probes,
         Section("The paper's own estimates", as_published),
         Section("The actions", [actions, *exhibits.actions(results, advised(limits))]),
         Section("Importance", [exhibits.importance_table(results)]),
@@ -108,6 +113,7 @@ def findings(
             "per_window_gain": results.per_window.gain(),
             "usual_care": words.usual_survival(tested),
             "limits": model.facts["limits"],
+            "per_window": doubts,
             "paper": own,
         },
         results=sections,
@@ -122,7 +128,8 @@ def findings(
             "7c": "None. Stays are weighted by the inverse chance of following the policy.",
             "7f": "The difference in survival. It needs positivity in every window.",
             "7h": "See “Methods”.",
-            "14": "The paper's own estimates, and the per-window estimate of the same policy.",
+            "14": "The paper's own estimates, and the per-window estimate of the same policy, "
+            "with hidden confounding and subgroups where it is estimable.",
         },
     )
 
@@ -165,6 +172,19 @@ def _honest_section(results: Results, tested_on: str) -> Section:
             + " It is shown for comparison, and does not set the verdict.",
         ],
     )
+
+
+def _probes(per_window: Evaluation) -> tuple[list[Section], dict[str, Any]]:
+    """Of the per-window gain, since whole stays leave too few patients to divide."""
+    if (gain := per_window.gain()) is None:
+        return [words.NO_GAIN_TO_PROBE], {}
+    hidden, doubts = hidden_section(per_window, gain)
+    which = Caution(
+        "This is about the gain from doubling the odds of the saved policy's bands, "
+        f"{cells.points(gain)} points, which does not set the verdict."
+    )
+    sections = hidden, subgroups_section(per_window.chart.stays, gain)
+    return [Section(section.title, [which, *section.blocks]) for section in sections], doubts
 
 
 def _own_figures(results: Results, learning: Mapping[str, Learning]) -> dict[str, Any]:

@@ -9,12 +9,14 @@ from resus.report import cells, confounding
 from resus.report.blocks import Block, Findings, Section
 from resus.studies.tbi import gain as estimator
 from resus.studies.tbi import policy
-from resus.studies.tbi.analysis import FOLDS, Evaluation, gain_with_hindsight
+from resus.studies.tbi.analysis import FOLDS, Evaluation
 from resus.studies.tbi.cohort import HORIZON_HOURS
-from resus.studies.tbi.reporting import doubts, words
+from resus.studies.tbi.reporting import words
 from resus.studies.tbi.reporting.advice import advice_section
 from resus.studies.tbi.reporting.curves import curves_section
 from resus.studies.tbi.reporting.gains import against_constant, gain_section
+from resus.studies.tbi.reporting.hidden import IN_BAND, hidden_section
+from resus.studies.tbi.reporting.marker import marker_section
 from resus.studies.tbi.reporting.subgroups import subgroups_section
 from resus.tables.flow import Cohort
 from resus.tables.table import Table
@@ -57,7 +59,9 @@ def findings(
         "advice": advice_facts,
     }
     lines, sections = [words.NOT_TREATMENTS], [advice]
-    if gain is not None:
+    if gain is None:
+        sections.append(words.NO_GAIN_TO_PROBE)
+    else:
         more, facts = _about_the_gain(table, evaluation, gain)
         lines, sections, summary = _lines(verdict, gain, facts), sections + more, summary | facts
 
@@ -90,16 +94,10 @@ def _about_the_gain(
     table: Table, evaluation: Evaluation, gain: Estimate
 ) -> tuple[list[Section], dict[str, Any]]:
     gains, facts = gain_section(evaluation, gain)
-    marker, facts["marker"] = doubts.marker_section(table, evaluation)
-    facts["hidden_confounding"] = sensitivity = doubts.sensitivity(evaluation, gain)
-    facts["gain_with_hindsight"] = hindsight = gain_with_hindsight(evaluation)
-    doubt = [
-        *confounding.blocks(sensitivity, doubts.IN_BAND),
-        *doubts.hindsight_words(gain, hindsight),
-    ]
+    marker, facts["marker"] = marker_section(table, evaluation)
+    hidden, doubts = hidden_section(evaluation, gain)
     subgroups = subgroups_section(evaluation.chart.stays, gain)
-    hidden = Section("Hidden confounding", doubt)
-    return [gains, marker, curves_section(evaluation), hidden, subgroups], facts
+    return [gains, marker, curves_section(evaluation), hidden, subgroups], facts | doubts
 
 
 def _lines(verdict: str, gain: Estimate, facts: dict[str, Any]) -> list[str]:
@@ -112,7 +110,7 @@ def _lines(verdict: str, gain: Estimate, facts: dict[str, Any]) -> list[str]:
             words.NOT_TREATMENTS,
         ]
     else:
-        hidden = confounding.in_a_line(facts["hidden_confounding"], doubts.IN_BAND)
+        hidden = confounding.in_a_line(facts["hidden_confounding"], IN_BAND)
         lines = [words.NOT_TREATMENTS, hidden]
     hindsight, marker = facts["gain_with_hindsight"], facts["marker"]
     if verdict == "association" and hindsight is not None and hindsight.low <= 0:

@@ -29,6 +29,13 @@ VERDICTS = {
     "harm": "Worse than usual care",
     "not_estimable": "Not estimable",
 }
+NO_GAIN_TO_PROBE = Section(
+    "Hidden confounding and subgroups",
+    [
+        "With no gain estimated, there is none for a hidden factor to explain, and none to divide "
+        "among subgroups, which have fewer patients still."
+    ],
+)
 SHARED_DEPARTURES = (
     (
         "The action is the band of the window after the state.",

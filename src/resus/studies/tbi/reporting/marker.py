@@ -1,13 +1,7 @@
-"""How much of the gain could be something other than an effect."""
+"""The same analysis with a marker that nobody sets as the action."""
 
 from typing import Any
 
-import numpy as np
-
-from resus.arrays import Array, Floats
-from resus.evaluate.confounding import Sensitivity, bias_slope
-from resus.evaluate.estimate import Estimate
-from resus.learn.logistic import fit_logistic
 from resus.report import cells
 from resus.report.blocks import Caution, Grid, Section
 from resus.report.cells import Cell
@@ -17,11 +11,9 @@ from resus.studies.tbi.reporting.words import NOT_TREATMENTS
 from resus.studies.tbi.vitals import Vital, marker
 from resus.tables.table import Table
 
-IN_BAND = "being in the advised band"
 # No brain-injury protocol sets a target for these. The first that is recorded often is used.
 MARKERS = ("heart_rate", "resp_rate", "wbc", "lactate", "creatinine", "bun", "sofa", "gcs")
 MARKER_READINGS_PER_PATIENT = 2
-BENCHMARK_READINGS = 20_000
 
 
 def marker_section(table: Table, evaluation: Evaluation) -> tuple[Section, dict[str, Any] | None]:
@@ -72,46 +64,6 @@ def marker_section(table: Table, evaluation: Evaluation) -> tuple[Section, dict[
     return Section(title, [Caution(NOT_TREATMENTS), words, grid]), facts
 
 
-def hindsight_words(gain: Estimate, hindsight: Estimate | None) -> list[str]:
-    if hindsight is None:
-        return []
-    return [
-        "A patient who worsens within a window, or who was sicker than the first readings showed, "
-        "can mimic an effect. So we also adjusted, with hindsight, for the other measurements in "
-        "the action's own window and over the whole stay. The gain was then "
-        f"{cells.points(hindsight)} points, against {cells.points(gain)}. That adjusts too much, "
-        "since it removes any effect that acts through those measurements, so it does not set the "
-        "verdict. A large fall means that these data cannot tell cause from consequence."
-    ]
-
-
-def sensitivity(evaluation: Evaluation, gain: Estimate) -> Sensitivity:
-    """The hidden factor acts on both vital signs, in every window, beyond what the chart shows."""
-    chart = evaluation.chart
-    stays, slope = chart.stays, 0.0
-    for shift in evaluation.shifts:
-        risk = chart.past.risk[shift.rows]
-        weight = shift.carry_over * shift.weights["advised"]
-        by_reading = bias_slope(weight, shift.surprise, risk * (1 - risk))
-        slope += by_reading * len(shift.rows) / stays.patients
-
-    rng = np.random.default_rng(chart.seed)
-    samples = [rng.permutation(len(s.rows))[:BENCHMARK_READINGS] for s in evaluation.shifts]
-    vitals = {shift.vital.column for shift in evaluation.shifts}
-    measured, seen = {}, set(vitals)
-    for trait in chart.traits:
-        if trait.column not in seen:
-            seen.add(trait.column)
-            values = trait.values[:, 0]
-            on_action = [
-                _log_odds_ratio(values[shift.rows[some]], shift.in_band[some])
-                for shift, some in zip(evaluation.shifts, samples, strict=True)
-            ]
-            on_outcome = _log_odds_ratio(values[stays.is_last], ~stays.died)
-            measured[trait.label] = np.exp(max(on_action, key=abs)), np.exp(on_outcome)
-    return Sensitivity(gain, slope, measured)
-
-
 def _marker(table: Table, chart: Chart) -> Vital | None:
     declared = {column.name: column for column in table.predictors}
     for name in filter(declared.__contains__, MARKERS):
@@ -121,9 +73,3 @@ def _marker(table: Table, chart: Chart) -> Vital | None:
         ):
             return vital
     return None
-
-
-def _log_odds_ratio(standardised: Floats, outcome: Array) -> float:
-    """Unadjusted, over two standard deviations."""
-    design = np.column_stack([np.ones(len(standardised)), standardised / 2])
-    return float(fit_logistic(design, outcome, np.array([0, 0.1]))[1])
