@@ -38,7 +38,11 @@ def run(
 def summarise(rows: list[Row]) -> dict[str, str]:
     """Each figure with its Monte Carlo standard error. Gains are in percentage points."""
     estimated = [row for row in rows if row["gain"] is not None]
-    shares = [row.get("followed", row["true_gain"]) / row["best_gain"] for row in rows if row["best_gain"] > 1e-6]
+    shares = [
+        row.get("followed", row["true_gain"]) / row["best_gain"]
+        for row in rows
+        if row["best_gain"] > 1e-6
+    ]
     covered = [r["gain"]["low"] <= r["true_gain"] <= r["gain"]["high"] for r in estimated]
     return {
         "Registries": str(len(rows)),
