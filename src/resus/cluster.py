@@ -25,7 +25,7 @@ def connected(address: str) -> Iterator[Any]:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError('--cluster needs Dask. Run: pip install "resus[cluster]"') from None
+        raise InputError('--cluster needs Dask. Run: pip install "dask[distributed]"') from None
     # Given no address, Dask would look for a scheduler in its own settings, or start one.
     if not address.rpartition(":")[2].isdecimal() or ":" not in address:
         raise InputError(f"--cluster is {address!r}, which has no port. Give tcp://HOST:PORT.")

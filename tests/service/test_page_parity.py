@@ -27,7 +27,7 @@ def random_entries(fields, registry, rng):
         if luck < 0.7 and field["name"] != "hour":
             continue
         if field["kind"] == "number":
-            entries[field["name"]] = random_number(field, value, rng, odd=luck > len(fields) - 0.4)
+            entries[field["name"]] = random_number(field, value, rng, odd=luck > len(fields) - 0.8)
         elif field["kind"] == "text":
             typed = rng.choice(
                 [value or "", "Chest-PAIN (severe)", "Unknown", "found down", "흉통"]
