@@ -14,6 +14,7 @@ from resus.evaluate.offpolicy import MINIMUMS, Overlap, effective_size
 from resus.evaluate.verdict import Verdict, verdict
 from resus.studies.ohca.scores import Scores
 from resus.studies.ohca.timeline import CYCLE_MIN
+from resus.tables.split import site_index
 
 FEWEST_PATIENTS = 10
 # Of survivors and of deaths. With fewer, a handful of heavily weighted survivors set the estimate.
@@ -39,11 +40,8 @@ class Evaluation:
     saved_advice: Mapping[str, Floats]
 
     @cached_property
-    def sites(self) -> Ints | None:
-        """Patients with no site make one more."""
-        if self.frame["site"].null_count() == self.frame.height:
-            return None
-        return self.frame["site"].rank("dense").fill_null(0).to_numpy().astype(np.int64)
+    def sites(self) -> Ints:
+        return site_index(self.frame)
 
     def of(self, policy: str | int) -> "Trial":
         """A policy by name, or one time for everyone."""

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from resus.evaluate.discrimination import FEW_EVENTS
+from resus.evaluate.estimate import Estimate, Interval
 from resus.evaluate.sample_size import to_validate
 from resus.report.cells import Cell, decimal, percent
 from resus.studies.triage.evaluation import Result
@@ -79,14 +80,19 @@ def _comparisons(results: Mapping[str, Result]) -> str:
 def _calibration(found: Performance) -> str:
     ratio, slope = found.summary["observed_over_expected"], found.summary["calibration_slope"]
     line = f"There were {decimal(ratio, 2)} times as many events as predicted"
-    if ratio.low > 1 or ratio.high < 1:
+    if _is_off(ratio):
         line += f", so its risks run {'low' if ratio.low > 1 else 'high'} for these patients"
     if slope is None:
         return line + "."
     line += f". The calibration slope is {decimal(slope, 2)}"
-    if slope.low > 1 or slope.high < 1:
+    if _is_off(slope):
         line += f", so its risks are too {'bunched' if slope.low > 1 else 'extreme'}"
     return line + "."
+
+
+def _is_off(ratio: Estimate | Interval) -> bool:
+    """Surely not 1, and by enough to matter: a national registry can show any gap."""
+    return not ratio.low <= 1 <= ratio.high and abs(ratio.value - 1) > 0.05
 
 
 def _weak_spots(found: Performance) -> str:

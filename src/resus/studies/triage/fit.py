@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 
 from resus.errors import InputError
@@ -31,8 +32,10 @@ MIN_TRAINING_EVENTS = MIN_EVENTS // 2
 def fit(table: Table) -> tuple[Model, Findings]:
     settings, included, inputs = table.settings, cohort(table), inputs_of(table)
     divided = split(included.included, OUTCOME, settings.split, settings.seed)
-    training = included.included.filter(~divided.is_test)
-    test = included.included.filter(divided.is_test)
+    # With the training rows first, both sets are views, and not another copy of the registry.
+    in_order = included.included[np.argsort(divided.is_test, kind="stable")]
+    included, trained_on = replace(included, included=in_order), int((~divided.is_test).sum())
+    training, test = in_order[:trained_on], in_order[trained_on:]
     _refuse_a_lopsided_split(training, test, divided)
 
     model, risk = _train(table, inputs, training, test)
