@@ -58,5 +58,5 @@ def _run_study(name: str, folder: Path) -> dict[str, Any]:
         name, "Each estimate beside the truth", ["Method", "Measure", "Estimated", "True"], rows,
         f"To keep the demo short, it trains with {shortened}." if shortened else "",
     )  # fmt: skip
-    about = f"{study.demo_patients:,} simulated patients. {about}"
+    about = f"{study.demo_patients:,} simulated patients. {about}."
     return {"title": study.title, "about": about, "runs": runs, "truth": truth}

@@ -25,11 +25,11 @@ class Scenario:
 
 SCENARIOS = {
     "department": Scenario(
-        "Arrivals at emergency departments, of whom 5.7% need critical care.",
+        "Arrivals at emergency departments, of whom 5.7% need critical care",
         years=(2014, 2015, 2016), sites=12, illness=0.0, unrecorded=0.005,
     ),
     "ambulance": Scenario(
-        "Ambulance patients, who are sicker: 12.3% need critical care.",
+        "Ambulance patients, who are sicker: 12.3% need critical care",
         years=(2019,), sites=2, illness=0.823, unrecorded=0.008,
     ),
 }  # fmt: skip

@@ -146,8 +146,7 @@ def _learning(run: Run) -> str:
 
 
 def _evaluation(run: Run) -> str:
-    sites = run.evaluation.sites
-    count = 0 if sites is None else len(np.unique(sites))
+    count = len(np.unique(run.evaluation.sites))
     adjusted = [column.label for column in run.plan.predictors]
     adjusted += ["Year"] * (run.evaluation.frame["year"].drop_nulls().n_unique() > 1)
     adjusted += ["Each site's habits of leaving"] * (count > 1)
