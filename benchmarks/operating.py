@@ -17,7 +17,8 @@ TABLES = {
     "ohca": (ohca_truth, Settings(), [
         (73_905, 100, "null wrong_form"),
         (73_905, 20, "benefit termination sites deterministic confounded"),
-        (20_000, 100, "deterministic_null wrong_form_null sites_null benefit"),
+        (20_000, 100, "deterministic_null wrong_form_null sites_null"),
+        (20_000, 20, "benefit"),
         (2_000, 20, "benefit null"),
     ]),
     "ohca-paper": (ohca_truth, SHORT_PAPER, [(73_905, 5, "benefit null")]),
