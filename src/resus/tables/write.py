@@ -1,5 +1,6 @@
 """Writing a table for the user."""
 
+import io
 import os
 from pathlib import Path
 
@@ -26,7 +27,10 @@ def write(frame: pl.DataFrame, path: str | os.PathLike[str]) -> None:
         if draft.suffix.lower() == ".csv":
             _inert(frame).write_csv(draft)
         else:
-            frame.write_parquet(draft)
+            # Through memory, since Polars reports a full disk as a fault in the Parquet.
+            packed = io.BytesIO()
+            frame.write_parquet(packed)
+            draft.write_bytes(packed.getbuffer())
 
 
 def csv_text(frame: pl.DataFrame) -> str:
