@@ -71,3 +71,11 @@ def test_replicates_resume_after_an_interruption(tmp_path):
     summary = replicates.summarise(replicates.run(results, {"world": "a"}, [1, 2], work))
     assert ran == [1, 2]
     assert (summary["Share of best, %"], summary["Coverage, %"]) == ("75 ± 0", "50 ± 50")
+
+
+def test_where_crews_keep_to_a_rule_a_gain_is_no_surer_than_the_survival_rate():
+    row = replicate(world_named("deterministic_null", "whole"), 20_000, QUICK, seed=4)
+    of_a_rate_of_7_percent = 1.96 * (0.07 * 0.93 / 20_000) ** 0.5
+    for found in (row, row["protocol"]):
+        assert found["gain"]["high"] - found["gain"]["value"] > of_a_rate_of_7_percent
+        assert found["verdict"] == "not_shown"

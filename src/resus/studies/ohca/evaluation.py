@@ -109,12 +109,12 @@ class Trial:
         return self._estimate(self._scores(outcome), 0.0)
 
     def gain(self, outcome: str = "survived") -> Estimate | None:
-        scores = self._scores(outcome)
-        return (
-            None
-            if scores is None
-            else self._estimate(scores, self.evaluation.observed(outcome).scores)
-        )
+        """Where the advice is nearly what crews do already, the paired scores vanish but the
+        models' error does not. So no gain is given as surer than the observed rate itself."""
+        if (scores := self._scores(outcome)) is None:
+            return None
+        observed = self.evaluation.observed(outcome).scores
+        return self._estimate(scores, observed, least_variance=float(observed.var()))
 
     def lead_over(self, other: "Trial") -> Estimate | None:
         return self._estimate(self._scores("survived"), other._scores("survived"))
@@ -140,15 +140,19 @@ class Trial:
         observed = self.evaluation.observed(outcome).scores
         return np.array([_pick(by_time, m, observed) for m in (self.leave_at_min, self.saved_min)])
 
-    def _estimate(self, scores: Floats | None, less: Floats | float | None) -> Estimate | None:
+    def _estimate(
+        self, scores: Floats | None, less: Floats | float | None, least_variance: float = 0.0
+    ) -> Estimate | None:
         """Each fold's luck shapes the other folds' advice, so the folds are not independent where
         the advice is unsettled, as it is when timing changes nothing. The variance that comes of
         unsettled advice, half that of the difference between two policies, counts twice."""
         if scores is None or less is None:
             return None
         held_out, saved = scores - less
-        unsettled = np.var(held_out - saved) / 2 / max(float(held_out.var()), 1e-30)
-        widened = held_out.mean() + (held_out - held_out.mean()) * np.sqrt(1 + min(unsettled, 1))
+        variance = max(float(held_out.var()), 1e-30)
+        unsettled = np.var(held_out - saved) / 2 / variance
+        stretch = np.sqrt(max(1 + min(unsettled, 1), least_variance / variance))
+        widened = held_out.mean() + (held_out - held_out.mean()) * stretch
         return Estimate(widened, self.evaluation.sites)
 
 
