@@ -147,7 +147,7 @@ def test_an_address_needs_a_port(address, monkeypatch):
 def test_a_missing_extra_is_named(dask, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with (
-        pytest.raises(InputError, match=r"resus\[cluster\]"),
+        pytest.raises(InputError, match=r"dask\[distributed\]"),
         parallel.on_cluster(dask.scheduler_address),
     ):
         pass
