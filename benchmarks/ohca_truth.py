@@ -15,15 +15,15 @@ from pathlib import Path
 from benchmarks import replicates
 from resus.columns.ohca import COLUMNS
 from resus.evaluate.verdict import verdict
-from resus.studies.ohca.advice import FULL, PROTOCOL
 from resus.studies.ohca.analysis import analyse
 from resus.studies.ohca.assemble import saved_policies
 from resus.studies.ohca.cohort import cohort
 from resus.studies.ohca.fit import fit, plan_for
-from resus.studies.ohca.simulate import registry
+from resus.studies.ohca.recommended.advice import FULL, PROTOCOL
+from resus.studies.ohca.simulator.registry import registry
+from resus.studies.ohca.simulator.truth import truth
+from resus.studies.ohca.simulator.world import SCENARIOS, World
 from resus.studies.ohca.study import PAPER_PATIENTS
-from resus.studies.ohca.truth import truth
-from resus.studies.ohca.world import SCENARIOS, World
 from resus.tables import config
 from resus.tables.load import load
 from resus.tables.settings import Settings

@@ -22,13 +22,15 @@ from resus.api.resume import Task
 from resus.evaluate.estimate import Interval, proportion
 from resus.evaluate.power import CLAIMS, mean
 from resus.report.cells import decimal, percent, points
-from resus.studies.ohca import analysis, fit, simulate
-from resus.studies.ohca import truth as ohca_truth
-from resus.studies.ohca.world import World
-from resus.studies.tbi import recommended, simulator
-from resus.studies.tbi import truth as tbi_truth
+from resus.studies.ohca import analysis, fit
+from resus.studies.ohca.simulator import registry as simulate
+from resus.studies.ohca.simulator import truth as ohca_truth
+from resus.studies.ohca.simulator.world import World
 from resus.studies.tbi.cohort import cohort, stays_of
-from resus.studies.tbi.scenarios import WORLDS
+from resus.studies.tbi.recommended import fit as recommended
+from resus.studies.tbi.simulator import stays as simulator
+from resus.studies.tbi.simulator import truth as tbi_truth
+from resus.studies.tbi.simulator.scenarios import WORLDS
 from resus.tables.load import load
 from resus.tables.settings import Settings
 

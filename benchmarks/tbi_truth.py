@@ -18,12 +18,12 @@ from benchmarks import replicates
 from resus.columns.tbi import COLUMNS
 from resus.evaluate.estimate import Interval
 from resus.evaluate.verdict import verdict
-from resus.studies.tbi import recommended
 from resus.studies.tbi.cohort import cohort, stays_of
-from resus.studies.tbi.scenarios import WORLDS
-from resus.studies.tbi.simulator import World, run
+from resus.studies.tbi.recommended import fit as recommended
+from resus.studies.tbi.simulator.scenarios import WORLDS
+from resus.studies.tbi.simulator.stays import World, run
+from resus.studies.tbi.simulator.truth import truth
 from resus.studies.tbi.study import STUDY
-from resus.studies.tbi.truth import truth
 from resus.tables.load import load
 from resus.tables.settings import Settings
 

@@ -12,7 +12,7 @@ import resus
 from resus.model import store
 from resus.service.pages import card_html
 from resus.service.pages.views import VIEWS
-from resus.studies.ohca.protocol import MOST_CONDITIONS_A_ROW, MOST_ROWS
+from resus.studies.ohca.recommended.protocol import MOST_CONDITIONS_A_ROW, MOST_ROWS
 
 TESTS = {"is": operator.eq, "is not": operator.ne, "<": operator.lt, ">=": operator.ge}
 

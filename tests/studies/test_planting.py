@@ -11,7 +11,7 @@ from benchmarks import rehearsal as benchmark
 from resus import InputError, columns
 from resus.model import store
 from resus.studies.ohca import rehearsal as arrests
-from resus.studies.ohca.simulate import simulate
+from resus.studies.ohca.simulator.registry import simulate
 from resus.studies.planting import cast, strength_for
 from resus.studies.tbi import rehearsal as stays
 from resus.tables.load import load

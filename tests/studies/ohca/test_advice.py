@@ -3,11 +3,11 @@ import polars as pl
 import pytest
 
 from resus.model.compute import columns_read, compute
-from resus.studies.ohca.advice import FULL, PROTOCOL, UNLIKE
-from resus.studies.ohca.conditions import conditions
-from resus.studies.ohca.protocol import CHOICES, MOST_INPUTS, MOST_ROWS, distil
-from resus.studies.ohca.simulate import registry
-from resus.studies.ohca.world import World
+from resus.studies.ohca.chances.conditions import conditions
+from resus.studies.ohca.recommended.advice import FULL, PROTOCOL, UNLIKE
+from resus.studies.ohca.recommended.protocol import CHOICES, MOST_INPUTS, MOST_ROWS, distil
+from resus.studies.ohca.simulator.registry import registry
+from resus.studies.ohca.simulator.world import World
 
 
 def minutes(advice, frame, policy=FULL):

@@ -3,10 +3,10 @@ import pytest
 from scipy.special import expit
 
 from resus.learn.logistic import fit_logistic
-from resus.studies.ohca import shrinkage
-from resus.studies.ohca.conditions import Condition
-from resus.studies.ohca.interactions import Misfit, search
-from resus.studies.ohca.shrinkage import Fit, Minute, Terms
+from resus.studies.ohca.chances import shrinkage
+from resus.studies.ohca.chances.conditions import Condition
+from resus.studies.ohca.chances.interactions import Misfit, search
+from resus.studies.ohca.chances.shrinkage import Fit, Minute, Terms
 
 
 @pytest.fixture(scope="module")

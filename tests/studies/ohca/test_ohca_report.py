@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 
 from resus.evaluate.estimate import Estimate
-from resus.studies.ohca.advice import BEST_FIXED, FULL
-from resus.studies.ohca.checks import closest_rival
+from resus.studies.ohca.evaluation.checks import closest_rival
+from resus.studies.ohca.recommended.advice import BEST_FIXED, FULL
 from resus.studies.ohca.report.registry import by_cycle
 from resus.studies.ohca.report.words import against_fixed_time
 

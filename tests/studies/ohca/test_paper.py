@@ -13,7 +13,7 @@ from resus.studies.ohca.cohort import cohort
 from resus.studies.ohca.limits import Limits
 from resus.studies.ohca.paper.fit import fit
 from resus.studies.ohca.paper.settings import PaperTraining
-from resus.studies.ohca.simulate import simulate
+from resus.studies.ohca.simulator.registry import simulate
 from resus.tables.load import load
 from resus.tables.settings import Settings
 

@@ -5,9 +5,9 @@ import pytest
 from resus.evaluate import offpolicy
 from resus.model import graph
 from resus.model.compute import compute
-from resus.studies.ohca import tolerance
-from resus.studies.ohca.curves import MINUTES
-from resus.studies.ohca.scores import Crews, doubly_robust
+from resus.studies.ohca.chances.curves import MINUTES
+from resus.studies.ohca.evaluation import tolerance
+from resus.studies.ohca.evaluation.scores import Crews, doubly_robust
 from resus.studies.ohca.timeline import LAST_MIN, LEFT, ROSC, TERMINATED, TIMES_MIN, Timeline
 
 

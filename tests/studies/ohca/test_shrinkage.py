@@ -1,6 +1,6 @@
 import numpy as np
 
-from resus.studies.ohca.shrinkage import Fit, Minute, Terms, fit
+from resus.studies.ohca.chances.shrinkage import Fit, Minute, Terms, fit
 
 
 def test_a_rule_that_crews_never_break_leaves_the_prior_finite():

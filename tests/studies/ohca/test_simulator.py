@@ -4,9 +4,9 @@ import numpy as np
 import polars as pl
 import pytest
 
-from resus.studies.ohca.simulate import registry, simulate
-from resus.studies.ohca.truth import truth
-from resus.studies.ohca.world import SCENARIOS, World
+from resus.studies.ohca.simulator.registry import registry, simulate
+from resus.studies.ohca.simulator.truth import truth
+from resus.studies.ohca.simulator.world import SCENARIOS, World
 
 # Choi et al. 2024, Table 1, all patients.
 SHARES = {

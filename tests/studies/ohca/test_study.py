@@ -9,9 +9,9 @@ from resus.errors import InputError
 from resus.model import store
 from resus.studies.ohca.assemble import saved_policies
 from resus.studies.ohca.fit import _extend_split, fit
-from resus.studies.ohca.simulate import registry
-from resus.studies.ohca.truth import truth
-from resus.studies.ohca.world import World
+from resus.studies.ohca.simulator.registry import registry
+from resus.studies.ohca.simulator.truth import truth
+from resus.studies.ohca.simulator.world import World
 
 REQUIRED = ["age", "shockable", "scene_min", "rosc_min", "survived"]
 

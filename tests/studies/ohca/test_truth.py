@@ -9,11 +9,11 @@ from resus.columns.ohca import COLUMNS
 from resus.model import graph
 from resus.model.compute import compute
 from resus.studies.ohca.analysis import SURVIVAL, cross_fit
-from resus.studies.ohca.checks import sensitivity
+from resus.studies.ohca.chances.features import contrasts
 from resus.studies.ohca.cohort import cohort
-from resus.studies.ohca.features import contrasts
+from resus.studies.ohca.evaluation.checks import sensitivity
 from resus.studies.ohca.fit import plan_for
-from resus.studies.ohca.simulate import draw_patients, registry
+from resus.studies.ohca.simulator.registry import draw_patients, registry
 from resus.tables.load import load
 from resus.tables.settings import Settings
 

@@ -2,8 +2,8 @@ import polars as pl
 import pytest
 
 from resus.columns.tbi import COLUMNS
-from resus.studies.tbi import recommended
 from resus.studies.tbi.cohort import cohort, stays_of
+from resus.studies.tbi.recommended import fit as recommended
 from resus.tables.load import load
 from resus.tables.settings import Settings
 

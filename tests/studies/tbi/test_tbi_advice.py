@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from resus.model import graph
 from resus.model.compute import compute
 from resus.model.score import advise, score
-from resus.studies.tbi.scenarios import simulate
+from resus.studies.tbi.simulator.scenarios import simulate
 
 BANDS = ["temp_low_c", "temp_high_c", "map_low_mmhg", "map_high_mmhg"]
 ESSENTIAL = ["patient_id", "hour", "age", "temp_c", "map_mmhg", "died_28d"]

@@ -5,8 +5,8 @@ import pytest
 import resus
 from resus.evaluate.estimate import Estimate
 from resus.model import store
-from resus.studies.tbi.reporting.gains import against_constant
-from resus.studies.tbi.scenarios import WORLDS, simulate
+from resus.studies.tbi.report.gains import against_constant
+from resus.studies.tbi.simulator.scenarios import WORLDS, simulate
 from resus.studies.tbi.study import beside_truth
 
 

@@ -10,10 +10,10 @@ from resus import parallel
 from resus.arrays import Floats
 from resus.model.compute import compute_all
 from resus.model.graph import Node
-from resus.studies.ohca.advice import Advice, Plan, learn
-from resus.studies.ohca.evaluation import Evaluation
-from resus.studies.ohca.process import fit_process
-from resus.studies.ohca.scores import Scores, scores, stacked
+from resus.studies.ohca.chances.process import fit_process
+from resus.studies.ohca.evaluation.gains import Evaluation
+from resus.studies.ohca.evaluation.scores import Scores, scores, stacked
+from resus.studies.ohca.recommended.advice import Advice, Plan, learn
 from resus.tables.split import folds
 
 SURVIVAL = ("survived",)

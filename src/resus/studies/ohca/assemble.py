@@ -10,11 +10,11 @@ from resus.model import graph
 from resus.model.compute import compute
 from resus.model.graph import Node
 from resus.model.model import Model, Policy, Refusal
-from resus.studies.ohca.advice import BEST_FIXED, FULL, PROTOCOL, Advice, unless
 from resus.studies.ohca.cohort import OUT_OF_SCOPE
-from resus.studies.ohca.evaluation import Evaluation
+from resus.studies.ohca.evaluation.gains import Evaluation
 from resus.studies.ohca.limits import Limits
-from resus.studies.ohca.protocol import Protocol
+from resus.studies.ohca.recommended.advice import BEST_FIXED, FULL, PROTOCOL, Advice, unless
+from resus.studies.ohca.recommended.protocol import Protocol
 from resus.studies.ohca.report.words import verdict_words
 from resus.studies.ohca.timeline import CYCLE_MIN, LEFT, timeline
 from resus.tables.table import Table

@@ -9,12 +9,12 @@ from resus import progress
 from resus.arrays import Bools
 from resus.model.model import Model
 from resus.report.blocks import Findings
-from resus.studies.ohca.advice import Plan
 from resus.studies.ohca.analysis import analyse, cross_fit, learn_from
 from resus.studies.ohca.assemble import assemble, saved_policies
 from resus.studies.ohca.cohort import LONG_SCENE, cohort, select, with_outcomes
-from resus.studies.ohca.evaluation import require_patients
+from resus.studies.ohca.evaluation.gains import require_patients
 from resus.studies.ohca.limits import Limits
+from resus.studies.ohca.recommended.advice import Plan
 from resus.studies.ohca.report.findings import findings
 from resus.studies.ohca.report.run import Run
 from resus.studies.ohca.training import Training

@@ -13,14 +13,14 @@ from resus.evaluate.power import Replicate
 from resus.model import graph
 from resus.model.compute import compute_all
 from resus.model.model import Model
-from resus.studies.ohca import policy
-from resus.studies.ohca.advice import FULL, Plan
 from resus.studies.ohca.analysis import SURVIVAL, analyse
+from resus.studies.ohca.chances.curves import MINUTES
+from resus.studies.ohca.chances.process import fit_process
 from resus.studies.ohca.cohort import cohort
-from resus.studies.ohca.curves import MINUTES
-from resus.studies.ohca.evaluation import FEWEST_EVENTS
+from resus.studies.ohca.evaluation.gains import FEWEST_EVENTS
 from resus.studies.ohca.fit import plan_for
-from resus.studies.ohca.process import fit_process
+from resus.studies.ohca.recommended import policy
+from resus.studies.ohca.recommended.advice import FULL, Plan
 from resus.studies.ohca.timeline import LAST_MIN, LEFT, ROSC, TERMINATED, TIMES_MIN, timeline
 from resus.studies.planting import Planted, by_trees, cast, strength_for
 from resus.tables.table import Table

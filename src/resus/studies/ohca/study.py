@@ -7,16 +7,16 @@ from resus.evaluate.estimate import Interval
 from resus.model.model import Model
 from resus.report.cells import Cell, points
 from resus.studies import Study
-from resus.studies.ohca.advice import FULL, PROTOCOL
 from resus.studies.ohca.assemble import saved_policies
 from resus.studies.ohca.cohort import cohort
 from resus.studies.ohca.fit import fit, validate
 from resus.studies.ohca.limits import Limits
+from resus.studies.ohca.recommended.advice import FULL, PROTOCOL
 from resus.studies.ohca.rehearsal import plant
-from resus.studies.ohca.simulate import simulate
+from resus.studies.ohca.simulator.registry import simulate
+from resus.studies.ohca.simulator.truth import truth
+from resus.studies.ohca.simulator.world import SCENARIOS
 from resus.studies.ohca.training import Training
-from resus.studies.ohca.truth import truth
-from resus.studies.ohca.world import SCENARIOS
 
 PAPER_PATIENTS = 73_905
 

@@ -18,16 +18,16 @@ from resus.learn.logistic import fit_logistic
 from resus.model.graph import Node
 from resus.model.model import Model
 from resus.studies.planting import Planted, by_trees, cast, strength_for
-from resus.studies.tbi.analysis import analyse, edges_on
 from resus.studies.tbi.cohort import OUTCOME, Stays, cohort, stays_of
-from resus.studies.tbi.gain import MIN_EVENTS
-from resus.studies.tbi.history import standardised
-from resus.studies.tbi.practice import SITE_PATIENTS
-from resus.studies.tbi.recommended import chart_of
-from resus.studies.tbi.simulator import Steer
-from resus.studies.tbi.truth import doubling
+from resus.studies.tbi.evaluation.gain import MIN_EVENTS
+from resus.studies.tbi.evaluation.history import standardised
+from resus.studies.tbi.evaluation.practice import SITE_PATIENTS
+from resus.studies.tbi.evaluation.whole_stay import Wander, fit_wander
+from resus.studies.tbi.recommended.analysis import analyse, edges_on
+from resus.studies.tbi.recommended.fit import chart_of
+from resus.studies.tbi.simulator.stays import Steer
+from resus.studies.tbi.simulator.truth import doubling
 from resus.studies.tbi.vitals import Vital, advised
-from resus.studies.tbi.whole_stay import Wander, fit_wander
 from resus.tables.table import Table
 
 USUAL_GAIN = 0.03

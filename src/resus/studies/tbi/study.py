@@ -11,9 +11,9 @@ from resus.model.model import Model
 from resus.report.cells import Cell, percent, points
 from resus.studies import Study
 from resus.studies.tbi.cohort import OUTCOME, cohort
-from resus.studies.tbi.scenarios import WORLDS, simulate
 from resus.studies.tbi.settings import Training
-from resus.studies.tbi.truth import truth
+from resus.studies.tbi.simulator.scenarios import WORLDS, simulate
+from resus.studies.tbi.simulator.truth import truth
 
 MIN_EVENTS = 25
 
@@ -37,7 +37,7 @@ def beside_truth(
 
 def _method(name: str) -> ModuleType:
     """Imported late, so that only the paper's method waits for JAX."""
-    return import_module(f"resus.studies.tbi.{'paper.fit' if name == 'paper' else name}")
+    return import_module(f"resus.studies.tbi.{name}.fit")
 
 
 STUDY = Study(

@@ -11,13 +11,13 @@ from resus.evaluate.sample_size import to_develop
 from resus.model.model import Model
 from resus.report.baseline import baseline
 from resus.report.blocks import Block, Findings, Section
-from resus.studies.triage import case_mix, finding, reporting
 from resus.studies.triage.assemble import assemble
 from resus.studies.triage.cohort import INCOMPLETE, OUTCOME, cohort
-from resus.studies.triage.effects import what_it_learned
 from resus.studies.triage.inputs import Input, inputs_of
 from resus.studies.triage.paper import fit_network, fit_plain_logistic
-from resus.studies.triage.results import performance
+from resus.studies.triage.report import case_mix, finding, methods
+from resus.studies.triage.report.effects import what_it_learned
+from resus.studies.triage.report.results import performance
 from resus.studies.triage.settings import Limits, Training
 from resus.studies.triage.training import RiskModel, sample
 from resus.tables.flow import Cohort
@@ -52,7 +52,7 @@ def fit(table: Table) -> tuple[Model, Findings]:
         f"Trained on {training.height:,} visits ({events:,} critical), and tested on "
         f"{divided.description}: {test.height:,} visits ({test[OUTCOME].sum():,} critical)."
     )
-    design = f"{use} The inputs are {reporting.listed(model.facts['inputs'])}."
+    design = f"{use} The inputs are {methods.listed(model.facts['inputs'])}."
     return model, Findings(
         headline=finding.headline(found, divided.description),
         lines=finding.lines(found),
@@ -66,12 +66,12 @@ def fit(table: Table) -> tuple[Model, Findings]:
             "riley": {"parameters": parameters, "patients_advised": needed},
         },
         results=[*found.sections, *learned, _patients(table, included, training, test, size)],
-        methods=reporting.methods(model, design),
+        methods=methods.methods(model, design),
         cohort=included,
         arms={"Training": training.height, "Test": test.height},
-        departures=reporting.DEPARTURES[settings.method],
+        departures=methods.DEPARTURES[settings.method],
         guideline="TRIPOD+AI",
-        checklist=reporting.checklist(model, table, included, use, size)
+        checklist=methods.checklist(model, table, included, use, size)
         | {"4": "To develop and test a model.", "16": "One registry, with one set of definitions."},
     )
 
@@ -86,7 +86,7 @@ def _train(
     if settings.method == "paper":
         risk = fit_network(training, inputs, sensitivity, seed)
     else:
-        from resus.studies.triage.recommended import fit_recommended
+        from resus.studies.triage.recommended.risk import fit_recommended
 
         later = bool((test["year"] > (training["year"].max() or float("inf"))).any())
         risk = fit_recommended(some, inputs, sensitivity, seed, for_later_years=later)

@@ -15,10 +15,10 @@ from resus.model.model import Model
 from resus.report.baseline import baseline
 from resus.report.blocks import Findings, Grid, Section
 from resus.report.cells import Cell, decimal, percent
-from resus.studies.triage import case_mix, finding, reporting
 from resus.studies.triage.assemble import with_risk
 from resus.studies.triage.cohort import OUTCOME, eligible
-from resus.studies.triage.results import performance
+from resus.studies.triage.report import case_mix, finding, methods
+from resus.studies.triage.report.results import performance
 from resus.tables.split import folds
 from resus.tables.table import Table
 
@@ -32,7 +32,7 @@ def validate(model: Model, table: Table) -> Findings:
         reasons = "; ".join(f"{rows:,} ({reason})" for reason, rows in cohort.flow.items() if rows)
         raise InputError(
             f"{table.name}: no patient can be tested. Rows excluded: {reasons}. The model's inputs "
-            f"are {reporting.listed(model.facts['inputs'])}: check their mapping in study.toml."
+            f"are {methods.listed(model.facts['inputs'])}: check their mapping in study.toml."
         )
     found = performance(model, frame, table.settings)
     columns = [c for c in model.columns if c.name in model.facts["case_mix_columns"]]
@@ -64,12 +64,12 @@ def validate(model: Model, table: Table) -> Findings:
             "familiar_complaints": familiar,
         },
         results=[*found.sections, Section("The patients", [mix, grid, patients])],
-        methods=reporting.methods(model, f"{use} Nothing was fitted on these patients."),
+        methods=methods.methods(model, f"{use} Nothing was fitted on these patients."),
         cohort=cohort,
         arms={"Tested": frame.height},
         departures=[],
         guideline="TRIPOD+AI",
-        checklist=reporting.checklist(model, table, cohort, use, use)
+        checklist=methods.checklist(model, table, cohort, use, use)
         | {"4": "To test an existing model on new patients."},
     )
 

@@ -11,7 +11,7 @@ from resus.arrays import Ints
 from resus.columns.ohca import COLUMNS
 from resus.report.blocks import Block, Figure, Section
 from resus.report.plots import INK, SKY
-from resus.studies.ohca.conditions import spoken
+from resus.studies.ohca.chances.conditions import spoken
 from resus.studies.ohca.paper.characteristics import characteristics
 from resus.studies.ohca.paper.courses import CYCLES
 from resus.studies.ohca.paper.inputs import HIGH_LEVEL_ED, HIGH_LEVEL_LABEL

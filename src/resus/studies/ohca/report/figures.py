@@ -8,7 +8,7 @@ from resus.evaluate.estimate import Estimate, Interval
 from resus.evaluate.offpolicy import MINIMUMS
 from resus.report.blocks import Figure
 from resus.report.plots import BLUE, GREEN, GREY, ORANGE, as_percent, forest
-from resus.studies.ohca.advice import FULL, PROTOCOL
+from resus.studies.ohca.recommended.advice import FULL, PROTOCOL
 from resus.studies.ohca.report.run import NAMES, Run
 from resus.studies.ohca.timeline import CYCLE_MIN, HORIZON_MIN, LEFT, ROSC, TIMES_MIN, timeline
 

@@ -8,9 +8,9 @@ from resus import progress
 from resus.report import confounding
 from resus.report.blocks import Findings
 from resus.report.cells import decimal, percent, points
-from resus.studies.ohca.advice import BEST_FIXED, FULL, PROTOCOL
 from resus.studies.ohca.cohort import RECOVERED, contradictions
-from resus.studies.ohca.evaluation import Trial
+from resus.studies.ohca.evaluation.gains import Trial
+from resus.studies.ohca.recommended.advice import BEST_FIXED, FULL, PROTOCOL
 from resus.studies.ohca.report import methods, registry, results, trust
 from resus.studies.ohca.report.run import Run
 from resus.studies.ohca.report.termination import audit

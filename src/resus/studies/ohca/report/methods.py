@@ -6,9 +6,9 @@ import polars as pl
 from resus.evaluate.estimate import ENOUGH_SITES
 from resus.report.blocks import Block
 from resus.report.cells import decimal, percent
-from resus.studies.ohca.advice import FULL
 from resus.studies.ohca.cohort import RECOVERED
-from resus.studies.ohca.protocol import MOST_INPUTS, MOST_ROWS
+from resus.studies.ohca.recommended.advice import FULL
+from resus.studies.ohca.recommended.protocol import MOST_INPUTS, MOST_ROWS
 from resus.studies.ohca.report.run import Run
 from resus.studies.ohca.report.words import verdict_words
 from resus.studies.ohca.timeline import HORIZON_MIN, TERMINATED, timeline

@@ -6,9 +6,9 @@ from resus.model.compute import compute
 from resus.report.baseline import baseline
 from resus.report.blocks import Block, Caution, Grid, Section
 from resus.report.cells import Cell, count, decimal, percent, points
-from resus.studies.ohca.advice import BEST_FIXED, FULL, PROTOCOL
 from resus.studies.ohca.cohort import RECOVERED
-from resus.studies.ohca.evaluation import Trial
+from resus.studies.ohca.evaluation.gains import Trial
+from resus.studies.ohca.recommended.advice import BEST_FIXED, FULL, PROTOCOL
 from resus.studies.ohca.report import figures
 from resus.studies.ohca.report.run import NAMES, Run
 from resus.studies.ohca.report.words import VERDICTS, against_fixed_time, verdict_words

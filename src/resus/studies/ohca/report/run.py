@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from resus.model.model import Model
-from resus.studies.ohca.advice import BEST_FIXED, FULL, PROTOCOL, Plan
-from resus.studies.ohca.checks import Checks, check
-from resus.studies.ohca.evaluation import Evaluation, Trial
+from resus.studies.ohca.evaluation.checks import Checks, check
+from resus.studies.ohca.evaluation.gains import Evaluation, Trial
 from resus.studies.ohca.published import Published
+from resus.studies.ohca.recommended.advice import BEST_FIXED, FULL, PROTOCOL, Plan
 from resus.tables.flow import Cohort
 from resus.tables.table import Table
 

@@ -5,9 +5,9 @@ from resus.evaluate.offpolicy import MINIMUMS
 from resus.report import confounding
 from resus.report.blocks import Block, Caution, Grid, Section
 from resus.report.cells import Cell, count, decimal, p_value, percent, points
-from resus.studies.ohca.advice import FULL
-from resus.studies.ohca.checks import differ
-from resus.studies.ohca.evaluation import FEWEST_EVENTS
+from resus.studies.ohca.evaluation.checks import differ
+from resus.studies.ohca.evaluation.gains import FEWEST_EVENTS
+from resus.studies.ohca.recommended.advice import FULL
 from resus.studies.ohca.report import figures
 from resus.studies.ohca.report.run import NAMES, Run
 

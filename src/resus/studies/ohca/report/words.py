@@ -2,8 +2,8 @@
 
 from resus.evaluate.estimate import Estimate, Interval
 from resus.report.cells import points
-from resus.studies.ohca.advice import BEST_FIXED, FULL
-from resus.studies.ohca.evaluation import Trial
+from resus.studies.ohca.evaluation.gains import Trial
+from resus.studies.ohca.recommended.advice import BEST_FIXED, FULL
 from resus.studies.ohca.report.run import Run
 
 VERDICTS = {

@@ -10,14 +10,14 @@ from resus.evaluate.offpolicy import MINIMUMS
 from resus.model.model import Model
 from resus.report import cells
 from resus.report.blocks import Block, Caution, Findings, Grid, Section
-from resus.studies.tbi.analysis import Evaluation
 from resus.studies.tbi.cohort import Stays
 from resus.studies.tbi.paper import exhibits, process
 from resus.studies.tbi.paper.results import Learning, Results
 from resus.studies.tbi.paper.state import DONORS, NEIGHBOURS
-from resus.studies.tbi.reporting import words
-from resus.studies.tbi.reporting.hidden import hidden_section
-from resus.studies.tbi.reporting.subgroups import subgroups_section
+from resus.studies.tbi.recommended.analysis import Evaluation
+from resus.studies.tbi.report import words
+from resus.studies.tbi.report.hidden import hidden_section
+from resus.studies.tbi.report.subgroups import subgroups_section
 from resus.studies.tbi.vitals import advised
 from resus.tables.flow import Cohort
 from resus.tables.table import Table

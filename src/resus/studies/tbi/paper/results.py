@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from resus.arrays import Bools, Floats, Ints
 from resus.evaluate.estimate import Estimate, Interval
 from resus.evaluate.verdict import Verdict, verdict
-from resus.studies.tbi.analysis import Evaluation
 from resus.studies.tbi.paper.judge import Curve, Judgement
 from resus.studies.tbi.paper.process import Decisions
+from resus.studies.tbi.recommended.analysis import Evaluation
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,7 @@ from resus.model import graph
 from resus.model.compute import compute
 from resus.model.graph import Node
 from resus.studies.tbi.cohort import Stays
-from resus.studies.tbi.history import Reading
+from resus.studies.tbi.evaluation.history import Reading
 
 NEIGHBOURS = 5
 # A fixed pool of training windows, so that time grows in step with the data.

@@ -1,0 +1,1 @@
+"""Models of how an arrest unfolds, which both the policy and its evaluation rest on."""

@@ -1,0 +1,133 @@
+"""How an arrest unfolds: the chances of ROSC, termination and departure, and of surviving each."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from resus.arrays import Floats
+from resus.model import graph
+from resus.model.compute import compute_all
+from resus.model.graph import Node
+from resus.studies.ohca.chances.conditions import Condition, conditions
+from resus.studies.ohca.chances.curves import MINUTES, Curve, Design, fit_curve
+from resus.studies.ohca.chances.features import Feature, features, hospital_features
+from resus.studies.ohca.chances.shrinkage import Minute
+from resus.studies.ohca.timeline import LEFT, ROSC, TERMINATED, place, timeline
+from resus.tables.column import Column
+
+_UP_TO = np.triu(np.ones((len(MINUTES), len(MINUTES))))
+_BEFORE = np.triu(_UP_TO, 1)
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """An outcome's chances. Each has a column for each of `MINUTES`."""
+
+    # Of ROSC in that minute followed by the outcome, if the crew stays.
+    through_rosc: Node
+    # If the patient leaves then under CPR.
+    after_transport: Node
+    # From the start, if the crew leaves then unless there is ROSC or a termination first.
+    if_leaving: Node
+
+
+@dataclass(frozen=True)
+class Chances:
+    """Each has a column for each of `MINUTES`."""
+
+    # That there has been no ROSC or termination by that decision, if the crew stays.
+    undecided: Node
+    # That a usual crew, faced with that decision, leaves.
+    leaves: Node
+    # That a usual crew, if nothing happens, stays until that decision.
+    stays_until: Node
+    outlooks: Mapping[str, Outlook]
+
+
+@dataclass(frozen=True)
+class Process:
+    features: Sequence[Feature]
+    conditions: Sequence[Condition]
+    # By ending.
+    hazards: Mapping[int, Curve]
+    # By outcome, and then by ending.
+    outcomes: Mapping[str, Mapping[int, Curve]]
+
+    def chances(self, *, for_advice: bool) -> Chances:
+        parts = [
+            f.for_advice if for_advice and f.for_advice is not None else f.node
+            for f in self.features
+        ]
+        inputs = graph.join([1.0, *parts])
+        rosc, terminated, leaves = (self.hazards[e].node(inputs) for e in (ROSC, TERMINATED, LEFT))
+        goes_on = ~rosc * ~terminated
+        undecided = _running_product(goes_on, _UP_TO)
+        first_rosc = undecided / goes_on * rosc
+        outlooks = {}
+        for name, curves in self.outcomes.items():
+            through_rosc = first_rosc * curves[ROSC].node(inputs)
+            after_transport = curves[LEFT].node(inputs)
+            if_leaving = running_sum(through_rosc) + undecided * after_transport
+            outlooks[name] = Outlook(through_rosc, after_transport, if_leaving)
+        return Chances(undecided, leaves, _running_product(~leaves, _BEFORE), outlooks)
+
+
+def fit_process(
+    frame: pl.DataFrame, predictors: Sequence[Column], outcomes: Sequence[str]
+) -> Process:
+    """Each of `outcomes` is a column with no gaps, from 0 to 1."""
+    course = timeline(frame)
+    order = np.argsort(course.place, kind="stable")
+    frame, course = frame[order], course.among(order)
+    terms, statements = features(frame, predictors, course), conditions(frame, predictors)
+    plain = len(terms)
+    terms += hospital_features(terms)
+    x, holds = (
+        matrix.astype(np.float32)
+        for matrix in compute_all(
+            [
+                graph.join([1.0, *(term.node for term in terms)]),
+                graph.join([0.0, *(statement.holds for statement in statements)]),
+            ],
+            frame,
+        )
+    )
+    full = Design(x, [term.kind for term in terms], statements, holds[:, 1:])
+    design = replace(full, x=np.ascontiguousarray(x[:, : plain + 1]), kinds=full.kinds[:plain])
+
+    def ended(ending: int) -> list[slice]:
+        """For each minute, the patients who ended in that way then."""
+        places = place(MINUTES, ending)
+        first, stop = np.searchsorted(course.place, [places, places + 1])
+        return [slice(*pair) for pair in zip(first, stop, strict=True)]
+
+    def hazard(ending: int) -> Curve:
+        minutes = [
+            Minute(
+                slice(rows.start, None), (np.arange(rows.start, len(x)) < rows.stop).astype(x.dtype)
+            )
+            for rows in ended(ending)
+        ]
+        return fit_curve(design, minutes, hazard=True, abrupt=ending != ROSC)
+
+    def outcome(values: Floats, ending: int) -> Curve:
+        minutes = [Minute(rows, values[rows]) for rows in ended(ending)]
+        return fit_curve(full if ending == LEFT else design, minutes, hazard=False, abrupt=False)
+
+    recorded = {name: frame[name].cast(pl.Float32).to_numpy() for name in outcomes}
+    return Process(
+        terms,
+        statements,
+        {ending: hazard(ending) for ending in (ROSC, TERMINATED, LEFT)},
+        {name: {e: outcome(values, e) for e in (ROSC, LEFT)} for name, values in recorded.items()},
+    )
+
+
+def running_sum(by_minute: Node) -> Node:
+    return graph.affine(by_minute, _UP_TO)
+
+
+def _running_product(by_minute: Node, over: Floats) -> Node:
+    return graph.apply("exp", graph.affine(graph.apply("log", by_minute), over))

@@ -1,0 +1,1 @@
+"""The one evaluation, which judges both methods."""

@@ -1,0 +1,69 @@
+"""Fitted Q-evaluation (Le, Voloshin and Yue 2019), as a check that uses no model of the crews.
+
+Each cycle has its own linear regressions, so this shares no model with the policy or the headline.
+"""
+
+import numpy as np
+from scipy import special
+
+from resus.arrays import Floats, Ints
+from resus.evaluate.estimate import ENOUGH_SITES, Interval
+from resus.studies.ohca.evaluation.gains import Trial
+from resus.studies.ohca.timeline import CYCLE_MIN, LEFT, TIMES_MIN, timeline
+
+_GROUPS = 20
+# In patients. It settles a feature that nobody at that cycle has.
+_RIDGE = 0.5
+
+
+def fitted_q_gain(trial: Trial, traits: Floats) -> Interval | None:
+    """With a jackknife interval over groups of patients, or of sites, refitting each time."""
+    if trial.shortfall is not None:
+        return None
+    frame, sites = trial.evaluation.frame, trial.evaluation.sites
+    course, survived = timeline(frame, CYCLE_MIN), trial.evaluation.observed().scores
+    # The advice is a feature, so that the regressions are right on average for those who get it.
+    late = np.nan_to_num(trial.leave_at_min) > TIMES_MIN.mean()
+    x = np.column_stack([np.ones(frame.height), late - late.mean(), traits])
+    by_site = sites is not None and len(np.unique(sites)) >= ENOUGH_SITES
+    unit = sites if sites is not None and by_site else np.arange(frame.height)
+    group = np.unique(unit, return_inverse=True)[1] % _GROUPS
+    sums = [
+        _sums(x[own], survived[own], course.minute[own] // CYCLE_MIN, course.ending[own] == LEFT,
+              trial.leave_at_min[own])
+        for own in (group == g for g in np.unique(group))
+    ]  # fmt: skip
+    totals = [np.sum(parts, axis=0) for parts in zip(*sums, strict=True)]
+    without = [_gain(*(t - part for t, part in zip(totals, own, strict=True))) for own in sums]
+    error = np.sqrt((len(sums) - 1) * np.var(without))
+    value, half = _gain(*totals), float(special.stdtrit(len(sums) - 1, 0.975) * error)
+    return Interval(value, value - half, value + half)
+
+
+def _sums(x: Floats, survived: Floats, cycle: Ints, left: Ints, advice: Floats) -> list[Floats]:
+    """All that the regressions need: X'[X y] by cycle and by whether the crew left, the features'
+    totals by advised time, and the survivors among those advised."""
+    both = np.column_stack([x, survived])
+    moments = np.zeros((len(TIMES_MIN) + 1, 2, x.shape[1], both.shape[1]))
+    ending = np.minimum(cycle, len(TIMES_MIN)) * 2 + left
+    for key in np.unique(ending):
+        moments[divmod(key, 2)] = x[ending == key].T @ both[ending == key]
+    advised = advice[:, None] == TIMES_MIN
+    return [moments, advised.T @ x, survived @ advised]
+
+
+def _gain(moments: Floats, advised: Floats, survivors: Floats) -> float:
+    width = advised.shape[1]
+    ridge = _RIDGE * np.diag([1e-6, *[1.0] * (width - 1)])
+    # The coefficients of the value at a decision, with a column for each advised time.
+    value = np.zeros((width, len(TIMES_MIN)))
+    later = moments[-1].sum(axis=0)
+    for cycle in reversed(range(len(TIMES_MIN))):
+        event, leaving = moments[cycle]
+        value[:, cycle] = np.linalg.solve(leaving[:, :-1] + ridge, leaving[:, -1])
+        deciding = later + leaving
+        later = deciding + event
+        # Of those who stayed for this cycle, some end in it and the rest face its decision.
+        target = event[:, -1:] + deciding[:, :-1] @ value[:, cycle:]
+        value[:, cycle:] = np.linalg.solve(later[:, :-1] + ridge, target)
+    return float(((advised * value.T).sum() - survivors.sum()) / later[0, 0])

@@ -1,0 +1,1 @@
+"""The recommended method: the full policy and the short protocol."""

@@ -1,0 +1,136 @@
+"""A policy short enough to sign: rows of conditions, of which the first that fits applies."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from resus.arrays import Floats
+from resus.model import graph
+from resus.model.compute import compute
+from resus.model.graph import Node
+from resus.studies.ohca.chances.conditions import Condition, all_hold
+from resus.studies.ohca.timeline import TIMES_MIN
+
+MOST_ROWS = 8
+MOST_INPUTS = 5
+MOST_CONDITIONS_A_ROW = 3
+EARLY_MIN = 6
+# None leaves the time to the crew.
+CHOICES: tuple[int | None, ...] = (*TIMES_MIN.tolist(), None)
+# A row must decide for this share of patients, and add this much to survival overall.
+_SMALLEST_ROW = 0.01
+_WORTH_A_ROW = 0.0003
+# A further condition must raise its row's worth by this factor.
+_WORTH_A_CONDITION = 1.05
+_BEAM = 6
+_UNKNOWN = 0.1
+# A crew that cannot answer ends at the last row, so it says to leave early only if that is better
+# for everyone by this much survival.
+_COST_OF_A_HASTY_DEFAULT = 0.01
+
+
+@dataclass(frozen=True)
+class Row:
+    # Empty in the last row.
+    conditions: tuple[Condition, ...]
+    leave_at_min: int | None
+
+
+@dataclass(frozen=True)
+class Protocol:
+    rows: tuple[Row, ...]
+
+    @property
+    def words(self) -> list[str]:
+        """Whom each row is for."""
+        named = ["; ".join(part.words for part in row.conditions) for row in self.rows[:-1]]
+        return [*named, "Everyone else" if named else "Everyone"]
+
+    @property
+    def row(self) -> Node:
+        """The position of each patient's row. An unknown input meets no condition."""
+        fits = [all_hold(row.conditions) for row in self.rows[:-1]]
+        return graph.apply("argmax", graph.join([*fits, 1.0]))
+
+    @property
+    def leave_at_min(self) -> Node:
+        """Unknown where the time is left to the crew."""
+        minutes = [-1 if row.leave_at_min is None else row.leave_at_min for row in self.rows]
+        advised = graph.lookup(self.row, minutes)
+        return graph.where(advised < 0, np.nan, advised)
+
+
+def distil(worth: Floats, frame: pl.DataFrame, statements: Sequence[Condition]) -> Protocol:
+    """`worth` has a column for each of `CHOICES`. What counts is its total, and not how often the
+    protocol matches the full policy.
+
+    The last row is the best choice for a patient of whom nothing is known. On top goes, again and
+    again, the exception that adds the most.
+    """
+    hasty = np.append(TIMES_MIN <= EARLY_MIN, False)
+    default = int((worth.mean(axis=0) - hasty * _COST_OF_A_HASTY_DEFAULT).argmax())
+    rows, current = [Row((), CHOICES[default])], worth[:, default]
+    if not statements:
+        return Protocol(tuple(rows))
+    holds = compute(graph.join([s.holds for s in statements]), frame).astype(np.float32)
+    # Crews often cannot answer, so the rows are judged with some answers hidden at random.
+    columns, column = np.unique([s.column for s in statements], return_inverse=True)
+    holds *= (np.random.default_rng(0).random((len(holds), len(columns))) > _UNKNOWN)[:, column]
+    # Age is always asked, since the protocol is for adults.
+    inputs = {"age"}
+    while len(rows) < MOST_ROWS:
+        gains = (worth - current[:, None]).astype(np.float32)
+        found = _best_exception(gains, holds, statements, inputs)
+        if found is None:
+            break
+        parts, choice = found
+        rows.insert(0, Row(tuple(statements[part] for part in parts), CHOICES[choice]))
+        inputs |= {statements[part].column for part in parts}
+        current = np.where(holds[:, parts].all(axis=1), worth[:, choice], current)
+    return _without_idle_rows(Protocol(tuple(rows)), frame)
+
+
+def _best_exception(
+    gains: Floats, holds: Floats, statements: Sequence[Condition], inputs: set[str]
+) -> tuple[tuple[int, ...], int] | None:
+    """By beam search. A group is worth narrowing if it has much to gain, whatever its net gain."""
+    upside = gains.max(axis=1).clip(0)
+    best, best_total = None, _WORTH_A_ROW * len(gains)
+    beam: list[tuple[int, ...]] = [()]
+    for depth in range(MOST_CONDITIONS_A_ROW):
+        tried: dict[tuple[int, ...], tuple[float, int, float]] = {}
+        for parent in beam:
+            inside = holds[:, parent].all(axis=1)
+            within = holds[inside].T
+            totals, sizes, room = (
+                within @ gains[inside],
+                within.sum(axis=1),
+                within @ upside[inside],
+            )
+            for child in np.flatnonzero(sizes >= _SMALLEST_ROW * len(gains)):
+                parts = tuple(sorted({*parent, int(child)}))
+                asked = [statements[part].column for part in parts]
+                if len(set(asked)) > depth and len(inputs.union(asked)) <= MOST_INPUTS:
+                    promise = float(room[child] ** 2 / sizes[child])
+                    tried[parts] = float(totals[child].max()), int(totals[child].argmax()), promise
+        by_total = sorted(tried, key=lambda parts: -tried[parts][0])
+        by_promise = sorted(tried, key=lambda parts: -tried[parts][2])
+        if by_total and tried[by_total[0]][0] > best_total * _WORTH_A_CONDITION:
+            best_total, choice, _ = tried[by_total[0]]
+            best = by_total[0], choice
+        beam = list(dict.fromkeys(by_total[:_BEAM] + by_promise[:_BEAM]))
+    return best
+
+
+def _without_idle_rows(protocol: Protocol, frame: pl.DataFrame) -> Protocol:
+    """Later exceptions can leave an earlier one with almost nobody to decide for."""
+    for position in reversed(range(len(protocol.rows) - 1)):
+        shorter = Protocol(protocol.rows[:position] + protocol.rows[position + 1 :])
+        before, after = (
+            compute(graph.fill(p.leave_at_min, -1), frame) for p in (protocol, shorter)
+        )
+        if (before != after).mean() < _SMALLEST_ROW / 2:
+            protocol = shorter
+    return protocol

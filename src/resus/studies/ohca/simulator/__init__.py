@@ -1,0 +1,1 @@
+"""Simulated arrests, and what any policy would truly do for them."""

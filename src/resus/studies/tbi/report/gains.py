@@ -1,0 +1,96 @@
+"""The recommended policy's gain, beside those of simpler policies."""
+
+from typing import Any
+
+from resus.evaluate.estimate import Estimate
+from resus.evaluate.offpolicy import MINIMUMS
+from resus.report import cells
+from resus.report.blocks import Block, Figure, Grid, Section
+from resus.report.plots import forest
+from resus.studies.tbi.evaluation.gain import effective_patients
+from resus.studies.tbi.recommended.analysis import Evaluation
+
+ADVISED = "The advised bands"
+COMPARATORS = {
+    "constant": "One target for all, within the limits",
+    "guideline": "The whole guideline range",
+    "random": "A random band within the limits",
+}
+AXIS = "Gain in 28-day survival, percentage points"
+
+
+def gain_figure(name: str, title: str, rows: dict[str, Estimate | None], note: str = "") -> Figure:
+    """The first row is stressed."""
+
+    def draw(canvas: Any) -> None:
+        axes = canvas.subplots()
+        forest(axes, rows, reference=0, scale=100, stress=next(iter(rows)))
+        axes.set_xlabel(AXIS)
+
+    return Figure(name, title, draw, note, (7.0, 0.9 + 0.27 * len(rows)))
+
+
+def gain_section(evaluation: Evaluation, gain: Estimate) -> tuple[Section, dict[str, Any]]:
+    stays = evaluation.chart.stays
+    by_vital = {shift.vital: evaluation.gain(only=shift) for shift in evaluation.shifts}
+    others = {name: evaluation.gain(name) for name in COMPARATORS}
+    leads = {name: gain - other for name, other in others.items() if other is not None}
+    rows = {
+        ADVISED: gain,
+        **{f"{vital.label} alone": alone for vital, alone in by_vital.items()},
+        **{COMPARATORS[name]: other for name, other in others.items()},
+    }
+    lead_by_label = {COMPARATORS[name]: cells.points(lead) for name, lead in leads.items()}
+    effective = effective_patients(stays, evaluation.shifts)
+    words = (
+        "Nobody can hold a vital sign in a band at will. So the gain is that of a bounded change "
+        "in practice: in every window, the odds that temperature lands in its band are doubled, "
+        "and so are those for MAP. A chance of 50% becomes 67%, and a band that a patient could "
+        "not have reached stays out of reach. "
+        + " ".join(
+            f"{shift.vital.label} was in its band in {shift.in_band.mean():.0%} of "
+            f"{len(shift.rows):,} readings."
+            for shift in evaluation.shifts
+        )
+    )
+    whole_stays = (
+        f"Weighting whole stays would leave an effective sample of {effective:,.0f} of "
+        f"{stays.patients:,} patients"
+        + (", too few for an estimate" if effective < MINIMUMS.effective_patients else "")
+        + ". The per-window estimate needs no product of weights, and the verdict rests on it."
+    )
+    table = Grid(
+        "policies",
+        "Each policy's gain, and how far the advice is ahead of it",
+        ["Odds doubled for", "Gain over usual care, points", "Lead of the advice, points"],
+        [[label, cells.points(each), lead_by_label.get(label, "")] for label, each in rows.items()],
+        "Differences are paired by patient. Every policy is judged in the windows with advice.",
+    )
+    figure = gain_figure("gains", "The gain over usual care under each policy", rows)
+    facts = {
+        "gain_by_vital": {vital.column: alone for vital, alone in by_vital.items()},
+        "comparators": others,
+        "lead_over": leads,
+        "constant_does_as_well": leads["constant"].low <= 0,
+        "in_band": {s.vital.column: s.in_band.mean() for s in evaluation.shifts},
+        "readings": {s.vital.column: len(s.rows) for s in evaluation.shifts},
+        "carry_over": {s.vital.column: s.carry_over for s in evaluation.shifts},
+        "whole_stay_effective_patients": effective,
+    }
+    blocks: list[Block] = [words, figure, table, against_constant(leads["constant"]), whole_stays]
+    return Section("The gain, and simpler policies", blocks), facts
+
+
+def against_constant(lead: Estimate) -> str:
+    if not lead.scores.any():
+        return "A constant target does as well: within the limits, the advice is one."
+    if lead.low > 0:
+        claim = "The advice beat a constant target"
+    elif lead.high < 0:
+        claim = "A constant target did better"
+    else:
+        claim = "A constant target does as well, as far as these data can tell"
+    return (
+        f"{claim}: fitting the bands to the patient changed the gain by "
+        f"{cells.points(lead)} points."
+    )

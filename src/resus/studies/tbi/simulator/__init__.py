@@ -1,0 +1,1 @@
+"""Simulated stays, and what any advice would truly do for them."""

@@ -1,0 +1,114 @@
+"""The recommended risk model: smooth additive effects, boosted trees for what they miss, and a
+calibration, each checked on training patients whom it had not learned from."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import polars as pl
+from scipy import linalg
+from scipy.special import expit
+
+from resus import parallel, progress
+from resus.arrays import Bools, Floats
+from resus.evaluate.alerts import threshold_for
+from resus.learn.additive import Additive, Curve, Levels, Term
+from resus.learn.boosting import DEPTH, fit_boosted
+from resus.learn.logistic import fit_logistic
+from resus.model import graph
+from resus.model.compute import compute
+from resus.model.graph import Node
+from resus.studies.triage.cohort import OUTCOME
+from resus.studies.triage.inputs import Input
+from resus.studies.triage.recommended.terms import reasons, terms_of
+from resus.studies.triage.training import RiskModel, Sample
+from resus.tables.split import folds
+
+FOLDS = 5
+# The trees start from this share of the additive model. They can only add risk as an effect
+# rises, so starting low lets them also find that two signs together add less than their sum.
+HEAD_START = 0.7
+# The overall log odds is expected to move by about 0.1 a year, and the slope to be near 1.
+YEARLY_STEP_PENALTY, SLOPE_PENALTY = 100.0, 25.0
+
+
+def fit_recommended(
+    sample: Sample, inputs: Sequence[Input], sensitivity: float, seed: int, *, for_later_years: bool
+) -> RiskModel:
+    frame, outcome = sample.frame, sample.frame[OUTCOME].to_numpy()
+    fold = folds(frame, OUTCOME, FOLDS, seed)
+    terms = terms_of(inputs, frame)
+    with progress.stage("Fitting smooth effects"):
+        additive = Additive.on(frame, list(terms.values()))
+        fitted = additive.fit(outcome)
+    typical = _typical_effects(terms, additive.effects_on(slice(None), fitted))
+    effects = [
+        node - centre for node, centre in zip(additive.effects(fitted), typical, strict=True)
+    ]
+
+    def held_out(k: int) -> Floats:
+        return additive.effects_on(fold == k, additive.fit(outcome, fold != k, start=fitted))
+
+    unseen = np.empty((frame.height, len(terms)))
+    for k, found in enumerate(parallel.each(held_out, range(FOLDS), "Cross-validating")):
+        unseen[fold == k] = found - typical
+
+    with progress.stage("Boosting"):
+        offset = HEAD_START * unseen.sum(axis=1)
+        level = float(fit_logistic(np.ones((frame.height, 1)), outcome, offset=offset)[0])
+        context = _context(terms)
+        tree_inputs = np.hstack(
+            [unseen, unseen.sum(axis=1, keepdims=True), compute(context, frame)]
+        )
+        rising = np.arange(tree_inputs.shape[1]) <= len(terms)
+        trees = fit_boosted(tree_inputs, list(rising), outcome, level + offset, fold, seed)
+    total = graph.apply("sum", graph.join(effects))
+    raw = HEAD_START * total + trees.node(graph.join([*effects, total, context]))
+    raw_unseen = offset + trees.out_of_fold
+
+    years = frame["year"] if for_later_years else pl.repeat(0, frame.height, eager=True)
+    intercept, slope = _calibration(raw_unseen, outcome, years)
+    intercept -= sample.log_odds_shift
+    by_label = dict(zip(terms, effects, strict=True))
+    return RiskModel(
+        log_odds=intercept + slope * raw,
+        threshold=threshold_for(sensitivity, expit(intercept + slope * raw_unseen), outcome),
+        terms=by_label,
+        effects=reasons(inputs, by_label, terms),
+        method=(
+            "The model is a penalised additive logistic regression, with a smooth curve for each "
+            "number and a term of its own for each unknown value, so nothing is imputed. Outside "
+            "its normal range a vital sign's curve cannot fall as the value gets worse. A "
+            "complaint counts through its clinical group, its words and its whole text, so a new "
+            f"one borrows from those like it. {trees.booster.num_trees()} boosted trees of depth "
+            f"{DEPTH} add interactions. Their number, the final calibration and the threshold come "
+            f"from {FOLDS}-fold cross-validation within the training patients."
+            + (" The overall risk is set to that of the last training year." * for_later_years)
+        ),
+    )
+
+
+def _typical_effects(terms: Mapping[str, Term], effects: Floats) -> Floats:
+    """What reasons are measured from: a curve's median value, and otherwise the average."""
+    return np.where([isinstance(term, Curve) for term in terms.values()], 0, effects.mean(axis=0))
+
+
+def _context(terms: Mapping[str, Term]) -> Node:
+    """What the trees may use in either direction: all but the vital signs and the text."""
+    return graph.join(
+        [
+            graph.fill(term.source, term.centre if isinstance(term, Curve) else -1)
+            for term in terms.values()
+            if isinstance(term, Levels)
+            or (isinstance(term, Curve) and not np.isfinite(term.normal).any())
+        ]
+    )
+
+
+def _calibration(log_odds: Floats, outcome: Bools, years: pl.Series) -> tuple[float, float]:
+    """The intercept in the latest year, and the slope. Earlier years step away from it."""
+    year = years.fill_null(strategy="mean").to_numpy()
+    earlier = year[:, None] < np.unique(year)[1:]
+    design = np.column_stack([np.ones(len(year)), log_odds, earlier])
+    penalty = linalg.block_diag(0, SLOPE_PENALTY, YEARLY_STEP_PENALTY * np.eye(earlier.shape[1]))
+    fitted = fit_logistic(design, outcome, penalty, offset=log_odds)
+    return float(fitted[0]), float(1 + fitted[1])
