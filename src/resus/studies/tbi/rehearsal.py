@@ -23,8 +23,7 @@ from resus.studies.tbi.evaluation.gain import MIN_EVENTS
 from resus.studies.tbi.evaluation.history import standardised
 from resus.studies.tbi.evaluation.practice import SITE_PATIENTS
 from resus.studies.tbi.evaluation.whole_stay import Wander, fit_wander
-from resus.studies.tbi.recommended.analysis import analyse, edges_on
-from resus.studies.tbi.recommended.fit import chart_of
+from resus.studies.tbi.recommended.analysis import analyse, chart_of, edges_on
 from resus.studies.tbi.simulator.stays import Steer
 from resus.studies.tbi.simulator.truth import doubling
 from resus.studies.tbi.vitals import Vital, advised

@@ -16,6 +16,7 @@ from resus.model import graph
 from resus.model.compute import compute, compute_all
 from resus.model.model import Model, Refusal
 from resus.report.blocks import Findings
+from resus.studies.tbi.assemble import as_model, as_policy
 from resus.studies.tbi.cohort import OUTCOME, Stays, cohort, stays_of
 from resus.studies.tbi.evaluation.history import readings
 from resus.studies.tbi.paper import judge, process
@@ -25,9 +26,7 @@ from resus.studies.tbi.paper.process import EXPERT_SOFA, Decisions
 from resus.studies.tbi.paper.results import Learning, Results
 from resus.studies.tbi.paper.state import fit_state
 from resus.studies.tbi.paper.train import schedule, train_networks
-from resus.studies.tbi.recommended.analysis import evaluate
-from resus.studies.tbi.recommended.fit import as_model, chart_of
-from resus.studies.tbi.recommended.policy import as_policy
+from resus.studies.tbi.recommended.analysis import chart_of, evaluate
 from resus.studies.tbi.settings import Training
 from resus.studies.tbi.vitals import Vital, advised
 from resus.tables.split import split

@@ -15,17 +15,19 @@ from resus.model import graph
 from resus.model.compute import columns_read, compute_all
 from resus.model.graph import Node
 from resus.model.model import Policy
+from resus.studies.tbi.assemble import as_policy
 from resus.studies.tbi.cohort import OUTCOME, Stays
 from resus.studies.tbi.evaluation import gain as estimator
 from resus.studies.tbi.evaluation.gain import Shift
 from resus.studies.tbi.evaluation.history import History, Reading, history, readings, with_hindsight
 from resus.studies.tbi.evaluation.practice import Practice, practice
 from resus.studies.tbi.recommended.harm import Evidence, Harm, evidence, fit_harm
-from resus.studies.tbi.recommended.policy import as_policy, choose, open_bands
+from resus.studies.tbi.recommended.policy import choose, open_bands
 from resus.studies.tbi.recommended.traits import Trait, traits
 from resus.studies.tbi.vitals import Vital, advised
 from resus.tables.column import Column
 from resus.tables.split import folds
+from resus.tables.table import Table
 
 FOLDS = 5
 STABILITY_PATIENTS = 200
@@ -88,6 +90,11 @@ class Analysis:
         vitals = tuple(part.harm.vital for part in self.learned)
         bands = [part.bands["advised"] for part in self.learned]
         return as_policy(vitals, bands, self.evaluation.verdict)
+
+
+def chart_of(table: Table, stays: Stays) -> Chart:
+    sex = [column for column in table.columns if column.name == "sex" and "sex" in table.present]
+    return read_chart(stays, [*table.predictors, *sex], table.settings.seed)
 
 
 def read_chart(stays: Stays, predictors: Sequence[Column], seed: int) -> Chart:

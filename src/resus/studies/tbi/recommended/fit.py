@@ -1,15 +1,12 @@
 """The recommended method's `fit` and `validate`."""
 
-from collections.abc import Mapping
-from typing import Any
-
 from resus import progress
-from resus.clinical.tbi_limits import SEVERE_GCS, SEVERE_HOURS, Limits
-from resus.model.graph import Node
-from resus.model.model import Model, Policy
+from resus.clinical.tbi_limits import Limits
+from resus.model.model import Model
 from resus.report.blocks import Findings
+from resus.studies.tbi.assemble import as_model
 from resus.studies.tbi.cohort import Stays, cohort, stays_of
-from resus.studies.tbi.recommended.analysis import Analysis, Chart, analyse, evaluate, read_chart
+from resus.studies.tbi.recommended.analysis import Analysis, analyse, chart_of, evaluate
 from resus.studies.tbi.report.findings import findings
 from resus.studies.tbi.report.gains import COMPARATORS
 from resus.studies.tbi.vitals import advised
@@ -47,29 +44,3 @@ def validate(model: Model, table: Table) -> Findings:
     with progress.stage("Evaluating the policy"):
         evaluation = evaluate(chart_of(table, stays_of(table, included)), vitals, bands)
         return findings(table, included, model, evaluation, frozen=True)
-
-
-def chart_of(table: Table, stays: Stays) -> Chart:
-    sex = [column for column in table.columns if column.name == "sex" and "sex" in table.present]
-    return read_chart(stays, [*table.predictors, *sex], table.settings.seed)
-
-
-def as_model(
-    table: Table, policy: Policy, parts: Mapping[str, Node], facts: Mapping[str, Any]
-) -> Model:
-    limits = Limits(**table.settings.limits)
-    return Model(
-        study="tbi",
-        method=table.settings.method,
-        columns=table.columns,
-        settings=table.settings.model_dump(mode="json"),
-        simulated=table.simulated,
-        policies={"full": policy},
-        parts={**parts, "map_floor": advised(limits)[1].floor()},
-        facts={
-            "limits": limits.model_dump(),
-            "severe": {"gcs": SEVERE_GCS, "hours": SEVERE_HOURS},
-            **facts,
-        },
-        time_column="hour",
-    )

@@ -8,11 +8,10 @@ from resus.arrays import Bools, Floats, Ints
 from resus.learn.episodes import starts
 from resus.model import graph
 from resus.model.graph import Node
-from resus.model.model import Policy, Refusal
-from resus.studies.tbi.cohort import Stays, out_of_scope
+from resus.studies.tbi.cohort import Stays
 from resus.studies.tbi.recommended.harm import Harm
 from resus.studies.tbi.recommended.traits import Trait
-from resus.studies.tbi.vitals import Vital, position, within
+from resus.studies.tbi.vitals import Vital, within
 
 # A band is open to a kind of patient if it held this share of their readings, and this many.
 SEEN_SHARE, SEEN_READINGS = 0.03, 10
@@ -65,26 +64,6 @@ def choose(harm: Harm, allowed: Node) -> Node:
         score -= graph.affine(trait.node, np.outer(tilt, slope))
     best = graph.apply("hold_best", graph.where(allowed, score, np.nan), margin=SWITCH_MARGIN)
     return harm.vital.widened(graph.lookup(best, harm.vital.bands))
-
-
-def as_policy(
-    vitals: tuple[Vital, ...], bands: Sequence[Node], verdict: str, *refusals: Refusal
-) -> Policy:
-    """`bands` has each vital sign's lower and upper edge, unknown where there is no advice."""
-    advice = {
-        name: band.take(side)
-        for vital, band in zip(vitals, bands, strict=True)
-        for side, name in enumerate(vital.advice)
-    }
-    unseen = [
-        Refusal(
-            "usual_care",
-            f"{vital.label}: such patients were too seldom in any band within the limits",
-            graph.is_unknown(advice[vital.advice[0]]),
-        )
-        for vital in vitals
-    ]
-    return Policy(advice, (*out_of_scope(), *refusals, *unseen), position(vitals, advice), verdict)
 
 
 def _seen(counts: Floats, readings: Ints | int) -> Bools:

@@ -1,0 +1,53 @@
+"""From either method's bands to the saved model."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from resus.clinical.tbi_limits import SEVERE_GCS, SEVERE_HOURS, Limits
+from resus.model import graph
+from resus.model.graph import Node
+from resus.model.model import Model, Policy, Refusal
+from resus.studies.tbi.cohort import out_of_scope
+from resus.studies.tbi.vitals import Vital, advised, position
+from resus.tables.table import Table
+
+
+def as_policy(
+    vitals: tuple[Vital, ...], bands: Sequence[Node], verdict: str, *refusals: Refusal
+) -> Policy:
+    """`bands` has each vital sign's lower and upper edge, unknown where there is no advice."""
+    advice = {
+        name: band.take(side)
+        for vital, band in zip(vitals, bands, strict=True)
+        for side, name in enumerate(vital.advice)
+    }
+    unseen = [
+        Refusal(
+            "usual_care",
+            f"{vital.label}: such patients were too seldom in any band within the limits",
+            graph.is_unknown(advice[vital.advice[0]]),
+        )
+        for vital in vitals
+    ]
+    return Policy(advice, (*out_of_scope(), *refusals, *unseen), position(vitals, advice), verdict)
+
+
+def as_model(
+    table: Table, policy: Policy, parts: Mapping[str, Node], facts: Mapping[str, Any]
+) -> Model:
+    limits = Limits(**table.settings.limits)
+    return Model(
+        study="tbi",
+        method=table.settings.method,
+        columns=table.columns,
+        settings=table.settings.model_dump(mode="json"),
+        simulated=table.simulated,
+        policies={"full": policy},
+        parts={**parts, "map_floor": advised(limits)[1].floor()},
+        facts={
+            "limits": limits.model_dump(),
+            "severe": {"gcs": SEVERE_GCS, "hours": SEVERE_HOURS},
+            **facts,
+        },
+        time_column="hour",
+    )
