@@ -12,7 +12,7 @@ import pytest
 import xlsxwriter
 from polars.testing import assert_frame_equal
 
-from resus.tables import sheet
+from resus.tables.files import sheet
 from tests.tables.reading import read, refusal
 
 SAMPLES = {
@@ -249,7 +249,7 @@ def test_a_folder_or_no_file(tmp_path):
 
 
 def test_a_long_file_in_many_blocks_reads_as_its_frame(tmp_path, monkeypatch):
-    monkeypatch.setattr("resus.tables.delimited._BLOCK_BYTES", 1 << 18)
+    monkeypatch.setattr("resus.tables.files.delimited._BLOCK_BYTES", 1 << 18)
     n = pl.int_range(60_000)
     frame = pl.select(patient_id=n, age=n % 125, spo2=pl.when(n % 7 > 0).then(90 + n // 6000))
     frame = frame.with_columns(critical_care=n % 2)

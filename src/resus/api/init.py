@@ -6,8 +6,8 @@ from pathlib import Path
 
 from resus import atomic, columns
 from resus.errors import InputError
-from resus.tables import formats
-from resus.tables.draft import Draft, draft
+from resus.tables.drafting.draft import Draft, draft
+from resus.tables.files import formats
 from resus.tables.load import Data
 from resus.tables.settings import FileSettings
 

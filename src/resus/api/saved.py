@@ -8,9 +8,9 @@ from resus import progress
 from resus.errors import InputError
 from resus.model.model import Model
 from resus.tables import config as study_toml
-from resus.tables import mapping
 from resus.tables.column import Column
 from resus.tables.load import Data, load
+from resus.tables.mapping import headers
 from resus.tables.settings import Settings
 from resus.tables.table import Table
 
@@ -34,7 +34,7 @@ def read_for(
         raise InputError(
             *(
                 f"{table.name} has no {name}, which the model uses. "
-                + mapping.not_read(name, table.lookalikes[name])
+                + headers.not_read(name, table.lookalikes[name])
                 for name in overlooked
             )
         )

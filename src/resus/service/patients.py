@@ -7,8 +7,9 @@ from typing import Any
 
 from resus.service.faults import MOST_FAULTS, Fault, RequestError, refusal
 from resus.service.served import Row, Served
-from resus.tables import mapping, words
+from resus.tables import words
 from resus.tables.column import Column
+from resus.tables.mapping import headers
 from resus.tables.settings import Settings
 
 MAX_ROWS = 10_000
@@ -28,7 +29,7 @@ class PatientReader:
         settings = Settings(**model.settings)
         self._other_names = {
             column.name: {
-                *mapping.header_keys(column, settings),
+                *headers.header_keys(column, settings),
                 *column.synonyms,
                 words.header_key(column.label),
             }

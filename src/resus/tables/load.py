@@ -9,23 +9,17 @@ from typing import TYPE_CHECKING, TypeAlias, Union
 import polars as pl
 
 from resus.errors import InputError
-from resus.tables import (
-    categories,
-    companions,
-    config,
-    formats,
-    inherit,
-    mapping,
-    predictors,
-    words,
-)
+from resus.tables import config, words
 from resus.tables.column import Column
-from resus.tables.convert import FAULTS
+from resus.tables.files import formats
+from resus.tables.files.sheet import Sheet, Wanted
 from resus.tables.flow import NOT_SELECTED
-from resus.tables.reader import Reader
+from resus.tables.mapping import companions, headers, inherit, predictors
+from resus.tables.mapping.reader import Reader
 from resus.tables.settings import Code, FileSettings, PredictorSettings, Settings
-from resus.tables.sheet import Sheet, Wanted
 from resus.tables.table import Table
+from resus.tables.values import categories
+from resus.tables.values.convert import FAULTS
 
 if TYPE_CHECKING:
     import pandas
@@ -68,7 +62,7 @@ def load_what_can_be(
     sha256 = "" if each_alone else formats.sha256(source)
     columns, problems = (list(columns), []) if scoring else _with_own(columns, settings)
     is_for_this_file = not settings.file.inherited or sha256 == settings.file.sha256
-    wanted = mapping.wanted(columns, settings, scoring=scoring)
+    wanted = headers.wanted(columns, settings, scoring=scoring)
     if is_for_this_file:
         sheet, settings = _read_and_join(source, columns, settings, wanted, scoring)
     else:
@@ -94,7 +88,7 @@ def load_what_can_be(
         series[NOT_SELECTED] = ~selected
     faults = pl.concat(reader.faults).sort("row", maintain_order=True) if reader.faults else FAULTS
     lookalikes = _lookalikes(reader)
-    unread = (mapping.not_read(name, header) for name, header in lookalikes.items())
+    unread = (headers.not_read(name, header) for name, header in lookalikes.items())
     notes = (*sheet.notes, *reader.notes, *unread)
     resolved = _resolved(reader, sha256)
     table = Table(
@@ -132,7 +126,7 @@ def _read_and_join(
     if settings.join is None:
         return sheet, settings
     inputs = [
-        mapping.settings_of(c.name, settings).source or c.name
+        headers.settings_of(c.name, settings).source or c.name
         for c in columns
         if c.role != "design"
     ]
@@ -145,7 +139,7 @@ def _read_and_join(
 
 def _add_all(reader: Reader, columns: Sequence[Column]) -> None:
     """Each column's text is let go after its last use, so a long file is not held twice."""
-    keys = [mapping.header_keys(column, reader.settings) for column in columns]
+    keys = [headers.header_keys(column, reader.settings) for column in columns]
     uses = Counter(key for own in keys for key in own)
     for column, own in zip(columns, keys, strict=True):
         reader.add(column)

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from resus.errors import InputError
 from resus.service.settings import FhirSettings
-from resus.tables import categories
 from resus.tables.column import Column
 from resus.tables.settings import unknown_name
+from resus.tables.values import categories
 
 LOINC, SNOMED = "http://loinc.org", "http://snomed.info/sct"
 

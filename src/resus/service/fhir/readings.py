@@ -9,8 +9,9 @@ from resus.columns.common import GCS
 from resus.service.fhir.chart import VOID, Chart, time_of
 from resus.service.fhir.codes import GCS_PARTS, Codes
 from resus.service.fhir.resources import Concept, Measured, Observation, Quantity
-from resus.tables import categories, units, words
+from resus.tables import units, words
 from resus.tables.column import Column
+from resus.tables.values import categories
 
 # A monitor's clock may run this far ahead of ours.
 CLOCK_SKEW = timedelta(minutes=5)

@@ -10,8 +10,9 @@ from resus.columns.tbi import LABORATORY
 from resus.model.compute import columns_read, in_order
 from resus.model.graph import Node
 from resus.model.model import Model
-from resus.tables import numbers, units, words
+from resus.tables import units, words
 from resus.tables.column import Column
+from resus.tables.values import numbers
 
 # Of all the units that a column can be read in, those that an instrument or a person would give.
 _OFFERED = {

@@ -9,12 +9,15 @@ import polars as pl
 import tomlkit
 
 from resus.errors import InputError
-from resus.tables import cells, formats, guess, words
-from resus.tables.cells import Cells, Reading
+from resus.tables import words
 from resus.tables.column import Column
-from resus.tables.guess import Match, Question
+from resus.tables.drafting import guess
+from resus.tables.drafting.guess import Match, Question
+from resus.tables.files import formats
+from resus.tables.files.sheet import Sheet, Wanted, WrongEncodingError
 from resus.tables.settings import ColumnSettings, FileSettings
-from resus.tables.sheet import Sheet, Wanted, WrongEncodingError
+from resus.tables.values import cells
+from resus.tables.values.cells import Cells, Reading
 
 ROWS_SAMPLED = 200_000
 _MOST_NEIGHBOURS = 50

@@ -8,9 +8,10 @@ from difflib import get_close_matches
 import numpy as np
 
 from resus.errors import InputError
-from resus.tables import categories, numbers, plausible, times, units, words
-from resus.tables.cells import Cells, Reading
+from resus.tables import units, words
 from resus.tables.column import Column
+from resus.tables.values import categories, numbers, plausible, times
+from resus.tables.values.cells import Cells, Reading
 
 _MOST_CODES = 12
 _SENTINEL = re.compile(r"-\d+|9{2,}[6-9](?:\.9+)?|8{3,}|7{3,}")

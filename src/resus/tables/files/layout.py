@@ -9,9 +9,10 @@ from itertools import islice, pairwise
 from pathlib import Path
 
 from resus.errors import InputError
-from resus.tables import sheet, words
+from resus.tables import words
+from resus.tables.files import sheet
+from resus.tables.files.sheet import Wanted
 from resus.tables.settings import FileSettings
-from resus.tables.sheet import Wanted
 
 SEPARATORS = ",;\t|"
 NOT_A_ROW = SEPARATORS + ' "\r\n\xa0\x1a'

@@ -9,8 +9,9 @@ import polars as pl
 
 from resus.arrays import Bools, Ints
 from resus.errors import InputError
-from resus.tables import sheet, words
+from resus.tables import words
 from resus.tables.column import Column
+from resus.tables.files import sheet
 from resus.tables.settings import ColumnSettings, FileSettings
 
 _WORTH_SHARING = 200

@@ -9,8 +9,9 @@ import numpy as np
 import polars as pl
 
 from resus.arrays import Bools, Floats
-from resus.tables import cells, words
-from resus.tables.cells import Cells, Reading
+from resus.tables import words
+from resus.tables.values import cells
+from resus.tables.values.cells import Cells, Reading
 
 DAY_S = 86_400
 _EPOCH = date(1970, 1, 1)

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from difflib import get_close_matches
 
-from resus.tables import categories, units, words
+from resus.tables import units, words
 from resus.tables.column import Column
+from resus.tables.files.sheet import Sheet, Wanted
 from resus.tables.settings import ColumnSettings, Settings, unknown_name
-from resus.tables.sheet import Sheet, Wanted
+from resus.tables.values import categories
 
 _STANDARD = ColumnSettings()
 

@@ -12,10 +12,10 @@ import pyarrow as pa
 import pyarrow.csv
 
 from resus.errors import InputError
-from resus.tables import sheet
-from resus.tables.layout import NOT_A_ROW, Layout, layout_of
+from resus.tables.files import sheet
+from resus.tables.files.layout import NOT_A_ROW, Layout, layout_of
+from resus.tables.files.sheet import Sheet, Wanted
 from resus.tables.settings import FileSettings
-from resus.tables.sheet import Sheet, Wanted
 
 _BLOCK_BYTES = 1 << 23
 _MOST_RAGGED = 10

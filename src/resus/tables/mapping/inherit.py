@@ -6,10 +6,12 @@ exception is the registry's own export, in which a standard header keeps the mea
 
 from collections.abc import Sequence
 
-from resus.tables import categories, mapping, numbers, words
+from resus.tables import words
 from resus.tables.column import Column
+from resus.tables.files.sheet import Sheet
+from resus.tables.mapping import headers
 from resus.tables.settings import Code, ColumnSettings, FileSettings, KeptPredictor, Settings
-from resus.tables.sheet import Sheet
+from resus.tables.values import categories, numbers
 
 
 def is_own_export(sheet: Sheet, columns: Sequence[Column], settings: Settings) -> bool:
@@ -17,7 +19,7 @@ def is_own_export(sheet: Sheet, columns: Sequence[Column], settings: Settings) -
     sources = {
         column.name: source
         for column in columns
-        if (source := mapping.settings_of(column.name, settings).source)
+        if (source := headers.settings_of(column.name, settings).source)
         and (column.role != "design" or column.required)
         and not column.own
     }

@@ -9,9 +9,10 @@ from typing import Any
 import polars as pl
 
 from resus.errors import InputError
-from resus.tables import sheet, words
+from resus.tables import words
+from resus.tables.files import sheet
+from resus.tables.files.sheet import Sheet, Wanted
 from resus.tables.settings import FileSettings
-from resus.tables.sheet import Sheet, Wanted
 
 TEXT = (".csv", ".tsv", ".txt", ".tab", ".psv", ".dat", ".gz")
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -86,14 +87,14 @@ def _from_file(path: Path, settings: FileSettings, wanted: Wanted) -> Sheet:
         )
     try:
         if suffix in WORKBOOKS:
-            from resus.tables import workbook
+            from resus.tables.files import workbook
 
             return workbook.read(path, settings, wanted)
         if suffix in PARQUET:
             return _from_parquet(path, wanted)
         if suffix in STATISTICAL:
             return _from_statistical(path, settings, wanted)
-        from resus.tables import delimited
+        from resus.tables.files import delimited
 
         return delimited.read(path, settings, wanted)
     except (OSError, pl.exceptions.PolarsError, zipfile.BadZipFile, zlib.error) as error:

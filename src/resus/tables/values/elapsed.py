@@ -5,9 +5,10 @@ import polars as pl
 
 from resus.arrays import Bools, Floats
 from resus.errors import InputError
-from resus.tables import numbers, times, units
-from resus.tables.cells import Cells, Parsed, Reading
-from resus.tables.times import DAY_S, Moments
+from resus.tables import units
+from resus.tables.values import numbers, times
+from resus.tables.values.cells import Cells, Parsed, Reading
+from resus.tables.values.times import DAY_S, Moments
 
 NO_START = "the time that it is counted from is unknown"
 

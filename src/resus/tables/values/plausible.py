@@ -5,9 +5,10 @@ from collections import Counter
 import numpy as np
 
 from resus.arrays import Floats, Ints
-from resus.tables import categories, numbers, units, words
-from resus.tables.cells import Cells, Parsed, Reading
+from resus.tables import units, words
 from resus.tables.column import Column
+from resus.tables.values import categories, numbers
+from resus.tables.values.cells import Cells, Parsed, Reading
 
 # More bad cells than this share, and at least this many, are an error.
 FITTING = (0.1, 5)

@@ -6,11 +6,13 @@ from pathlib import Path
 import polars as pl
 
 from resus.errors import InputError
-from resus.tables import cells, companions, convert, inherit, mapping, predictors, words
-from resus.tables.cells import Reading
+from resus.tables import words
 from resus.tables.column import Column
+from resus.tables.files.sheet import Sheet
+from resus.tables.mapping import companions, headers, inherit, predictors
 from resus.tables.settings import ColumnSettings, FileSettings, Settings
-from resus.tables.sheet import Sheet
+from resus.tables.values import cells, convert
+from resus.tables.values.cells import Reading
 
 
 @dataclass
@@ -50,9 +52,9 @@ class Reader:
         return not (self.scoring and column.name in ("year", "date", "site"))
 
     def _read(self, column: Column) -> tuple[Column, convert.Converted]:
-        how, file = mapping.settings_of(column.name, self.settings), self.settings.file
-        section = mapping.section_of(column.name, self.settings)
-        if faults := mapping.faults_in(column, how, section):
+        how, file = headers.settings_of(column.name, self.settings), self.settings.file
+        section = headers.section_of(column.name, self.settings)
+        if faults := headers.faults_in(column, how, section):
             raise InputError(*faults)
         if not self.applies:
             was, (how, file) = how, inherit.elsewhere(column, how, file, self.sheet)
@@ -90,13 +92,13 @@ class Reader:
         """Of the column's header, and of its `since`. None if it is absent, and may be."""
         if how.ignore and column.required:
             raise InputError(f"study.toml, {section}: the study needs it, so remove ignore.")
-        headers = [] if how.ignore else [how.source or column.name, *filter(None, [how.since])]
-        positions = [self.sheet.find(header) for header in headers]
+        sources = [] if how.ignore else [how.source or column.name, *filter(None, [how.since])]
+        positions = [self.sheet.find(header) for header in sources]
         if None not in positions:
             return [position for position in positions if position is not None]
         named = bool(how.source or column.own) and not self.settings.file.inherited
         if column.required or (named and not (self.scoring and column.role == "design")):
-            problem = mapping.absent(column, headers[positions.index(None)], self.sheet, section)
+            problem = headers.absent(column, sources[positions.index(None)], self.sheet, section)
             if self.settings.file.inherited and self.settings.join:
                 problem += " The run's [join] is for its own file: give --config to join this one."
             raise InputError(problem)

@@ -4,11 +4,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from resus.tables import categories, words
-from resus.tables.cells import Cells, Reading
+from resus.tables import words
 from resus.tables.column import Column
 from resus.tables.flow import NOT_SELECTED
 from resus.tables.settings import PredictorSettings
+from resus.tables.values import categories
+from resus.tables.values.cells import Cells, Reading
 
 MAX_LEVELS = 50
 # A rarer value could point to a patient, and a model could learn nothing from it.

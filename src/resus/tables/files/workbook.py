@@ -8,9 +8,10 @@ import fastexcel
 import polars as pl
 
 from resus.errors import InputError
-from resus.tables import sheet, words
+from resus.tables import words
+from resus.tables.files import sheet
+from resus.tables.files.sheet import Sheet, Wanted
 from resus.tables.settings import FileSettings, unknown_name
-from resus.tables.sheet import Sheet, Wanted
 
 
 def read(path: Path, settings: FileSettings, wanted: Wanted) -> Sheet:

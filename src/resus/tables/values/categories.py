@@ -7,8 +7,8 @@ from functools import lru_cache
 import polars as pl
 
 from resus.tables import words
-from resus.tables.cells import Cells, Parsed, Reading, identifiers
 from resus.tables.column import Column
+from resus.tables.values.cells import Cells, Parsed, Reading, identifiers
 
 
 def levels_of(column: Column) -> Mapping[str, tuple[str, ...]]:

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from resus.tables import categories, cells, elapsed, numbers, plausible, times, words
-from resus.tables.cells import Cells, Parsed, Reading
+from resus.tables import words
 from resus.tables.column import Column
+from resus.tables.values import categories, cells, elapsed, numbers, plausible, times
+from resus.tables.values.cells import Cells, Parsed, Reading
 
 FAULTS = pl.DataFrame(
     schema={"row": pl.Int64, "column": pl.String, "value": pl.String, "problem": pl.String}

@@ -6,9 +6,11 @@ from pathlib import Path
 import polars as pl
 
 from resus.errors import InputError
-from resus.tables import cells, formats, words
+from resus.tables import words
+from resus.tables.files import formats
+from resus.tables.files.sheet import Sheet, Wanted
 from resus.tables.settings import FileSettings, JoinSettings
-from resus.tables.sheet import Sheet, Wanted
+from resus.tables.values import cells
 
 
 def locate(name: str, data: Path | pl.DataFrame, section: str) -> Path:

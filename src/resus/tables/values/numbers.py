@@ -9,9 +9,9 @@ import polars as pl
 
 from resus.arrays import Bools, Floats
 from resus.tables import units, words
-from resus.tables.cells import Cells, Parsed, Reading
 from resus.tables.column import Column
 from resus.tables.settings import ColumnSettings
+from resus.tables.values.cells import Cells, Parsed, Reading
 
 _TYPED = re.compile(
     r"(?P<bound>[<>]=?|[≤≥])? ?(?P<digits>[+-]?[.,]?\d(?:[\d.,'’]| (?=\d{3}))*)"

@@ -1,0 +1,1 @@
+"""A first `study.toml`, from a file's headers and values."""

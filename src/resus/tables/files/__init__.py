@@ -1,0 +1,1 @@
+"""From a file or a frame to its headers and cells, before they mean anything."""

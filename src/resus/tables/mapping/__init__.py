@@ -1,0 +1,1 @@
+"""Which header each column is read from, and by which settings."""

@@ -1,0 +1,1 @@
+"""From one column's cells to values of its declared kind and unit."""
