@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 
 from resus import columns
+from resus.clinical import denials
 from resus.model import graph, operations
 from resus.model.compute import compute
 from resus.model.graph import apply
@@ -20,6 +21,8 @@ RANDOM = np.random.default_rng(0)
 TEXTS = [
     None, "", " - ", "Chest-pain (severe)", "CHEST PAIN", "chest  pain, dyspnoea", "ｐａｉｎ",
     "흉통", "ΟΔΟΣ", "İstanbul", "de\u0301ja\u0300 vu", "pain pain", "x²", "🙂pain🙂", "painful",
+    "No chest pain", "denies fever, SOB or pain; dyspnoea", "no pain relief", "pain: no",
+    "éno pain", "no fever\nchest pain", "chest pain denied\n", "ｎｏ　ｐａｉｎ", "no\tpain",
 ]  # fmt: skip
 TERMS = [
     [" pain "], [" dyspn", " chest "], ["^ chest pain $"], ["^  $"], ["흉통"], [" οδος "],
@@ -70,7 +73,9 @@ CASES = {
     **{op: apply(op, ALL) for op in SINGLE},
     "number": graph.number("flag"),
     "level": KIND,
-    "mentions": graph.mentions("words", TERMS, RANDOM.normal(size=(len(TERMS), 2))),
+    "mentions": graph.mentions(
+        "words", TERMS, RANDOM.normal(size=(len(TERMS), 2)), denials.pattern()
+    ),
     "constant": graph.constant([0.1, np.nan, -np.inf]),
     "where": graph.where(A, ALL, [1, np.nan, 3]),
     "join": graph.join([ALL, 2, A]),

@@ -11,10 +11,12 @@ from collections.abc import Mapping
 TIERS: Mapping[str, Mapping[str, str]] = {
     "threat to life": {
         "arrest": "cardiac arrest, respiratory arrest, cardiopulmonary, cpr, rosc, resuscitat*, "
-        "pulseless, apneic, drown*, hanging, asphyxia*",
+        "pulseless, no pulse, apneic, not breathing, no breathing, stopped breathing, drown*, "
+        "hanging, asphyxia*",
         "reduced consciousness": "unconscious*, unresponsive*, coma, comatose, consciousness, "
         "altered mental, mental change*, mental status, mentality, ams, aloc, stupor*, obtund*, "
-        "letharg*, drows*, found down, confus*, disorient*, deliri*",
+        "letharg*, drows*, found down, confus*, disorient*, deliri*, not conscious, "
+        "not responding, not responsive, not alert",
         "stroke": "stroke, cerebrovascular, cva, tia, hemipar*, hemipleg*, paraly*, neurologic, "
         "motor weakness, side weakness, sided weakness, droop*, slurr*, dysarthria, aphasi*, "
         "speech, intracranial, cerebral, subarachnoid, subdural",

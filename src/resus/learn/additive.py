@@ -91,9 +91,11 @@ class Mentions:
     column: str
     terms: Sequence[Sequence[str]]
     penalties: Floats
+    # What does not count, as in `text.plain`.
+    ignore: str = ""
 
     def design(self, frame: pl.DataFrame) -> Any:
-        texts, position = text.distinct(frame[self.column])
+        texts, position = text.distinct(frame[self.column], self.ignore)
         pairs = text.find(texts, self.terms)
         shape = (len(texts), len(self.terms))
         return sparse.csr_array((np.ones(len(pairs[0])), pairs), shape=shape)[position]
@@ -105,7 +107,7 @@ class Mentions:
         return np.empty((0, len(self.terms)))
 
     def effect(self, coefficients: Floats) -> Node:
-        return graph.mentions(self.column, self.terms, coefficients[:, None])
+        return graph.mentions(self.column, self.terms, coefficients[:, None], self.ignore)
 
 
 Term = Curve | Levels | Mentions

@@ -5,7 +5,7 @@ page, so no rule is written twice. Each value is a matrix with a row per patient
 columns. NaN is unknown, true is 1, and a comparison with an unknown is false.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
@@ -98,9 +98,12 @@ def level(column: str, levels: Sequence[str]) -> Node:
     return apply("level", column=column, levels=list(levels))
 
 
-def mentions(column: str, terms: Sequence[Sequence[str]], table: ArrayLike) -> Node:
+def mentions(
+    column: str, terms: Sequence[Sequence[str]], table: ArrayLike, ignore: str = ""
+) -> Node:
     """The sum of `table`'s rows for the terms that a text column has. See `resus.model.text`."""
-    return apply("mentions", column=column, terms=[list(t) for t in terms], table=_floats(table))
+    listed = [list(term) for term in terms]
+    return apply("mentions", column=column, terms=listed, table=_floats(table), ignore=ignore)
 
 
 def is_unknown(values: Node) -> Node:
@@ -122,6 +125,10 @@ def clip(values: Node, low: Operand, high: Operand) -> Node:
 def join(parts: Sequence[Operand]) -> Node:
     """The parts side by side."""
     return apply("join", *parts)
+
+
+def any_of(conditions: Iterable[Operand]) -> Node:
+    return apply("max", join(list(conditions)))
 
 
 def affine(values: Node, weights: ArrayLike, bias: ArrayLike = 0.0) -> Node:

@@ -23,8 +23,10 @@ def _level(frame: pl.DataFrame, column: str, levels: list[str]) -> Floats:
     return position.cast(pl.Float64).to_numpy()[:, None]
 
 
-def _mentions(frame: pl.DataFrame, column: str, terms: list[list[str]], table: Floats) -> Floats:
-    texts, position = text.distinct(frame[column])
+def _mentions(
+    frame: pl.DataFrame, column: str, terms: list[list[str]], table: Floats, ignore: str = ""
+) -> Floats:
+    texts, position = text.distinct(frame[column], ignore)
     has, term = text.find(texts, terms)
     sums = np.zeros((len(texts), table.shape[1]))
     np.add.at(sums, has, table[term])

@@ -16,7 +16,8 @@ from resus.model.graph import Node
 from resus.model.model import Model, Policy, Refusal
 from resus.tables.column import Column
 
-FORMAT_VERSION = 1
+# Raised whenever an operation or one of its settings is added, so that an older release refuses.
+FORMAT_VERSION = 2
 
 
 def save(model: Model, folder: Path) -> None:

@@ -6,6 +6,7 @@ of phrases, any of which may occur in that: " pain " is a word, " dyspn" the sta
 """
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 import polars as pl
@@ -16,24 +17,30 @@ from resus.arrays import Ints
 EMPTY = "^  $"
 # Up to this many texts, as in a request to the service, a query takes longer to set up than to run.
 FEW = 32
-_WORDS = pl.first().str.normalize("NFKC").str.to_lowercase()
-_PLAIN = "^ " + _WORDS.str.replace_all(r"[^\p{L}\p{M}\p{N}]+", " ").str.strip_chars(" ") + " $"
+_LETTERS = r"\p{L}\p{M}\p{N}"
 
 
-def plain(texts: pl.Series) -> pl.Series:
-    return texts.to_frame().select_seq(_PLAIN).to_series().alias(texts.name)
+def plain(texts: pl.Series, ignore: str = "") -> pl.Series:
+    """Each match of the regular expression `ignore` is first cut down to its first group.
+
+    It is sought in lower case, with a space added on either side of each word, and must mean the
+    same in Polars and in JavaScript.
+    """
+    return texts.to_frame().select_seq(_plain(ignore)).to_series().alias(texts.name)
 
 
-def distinct(texts: pl.Series) -> tuple[pl.Series, Ints]:
+def distinct(texts: pl.Series, ignore: str = "") -> tuple[pl.Series, Ints]:
     """The distinct texts, made plain, and each row's position among them. Unknown is empty."""
     if len(texts) <= FEW:
         given = [one or "" for one in texts.cast(pl.String).to_list()]
         few = sorted(set(given))
         positions = np.array([few.index(one) for one in given], dtype=np.intp)
-        return plain(pl.Series(few, dtype=pl.String)), positions
+        return plain(pl.Series(few, dtype=pl.String), ignore), positions
     filled = texts.cast(pl.String).fill_null("")
     unique = filled.unique().sort()
-    return plain(unique), (filled.rank("dense") - 1).to_numpy()
+    return plain(unique, ignore), filled.cast(pl.Enum(unique)).to_physical().to_numpy().astype(
+        np.intp
+    )
 
 
 def find(plain_texts: pl.Series, terms: Sequence[Sequence[str]]) -> tuple[Ints, Ints]:
@@ -64,3 +71,11 @@ def find(plain_texts: pl.Series, terms: Sequence[Sequence[str]]) -> tuple[Ints, 
         .sort("text", "term")
     )
     return pairs["text"].to_numpy(), pairs["term"].to_numpy()
+
+
+@cache
+def _plain(ignore: str) -> pl.Expr:
+    words = pl.first().str.normalize("NFKC").str.to_lowercase()
+    if ignore:
+        words = words.str.replace_all(f"[{_LETTERS}]+", " $0 ").str.replace_all(ignore, "$1")
+    return "^ " + words.str.replace_all(f"[^{_LETTERS}]+", " ").str.strip_chars(" ") + " $"

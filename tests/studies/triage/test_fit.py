@@ -107,6 +107,41 @@ def test_a_dangerous_sign_alerts_whatever_the_risk(runs, change, words):
     assert ill["alert"] and ill["reason"].startswith(f"Dangerous: {words}")
 
 
+@pytest.mark.parametrize("method", ["recommended", "paper"])
+def test_arrest_or_a_value_far_beyond_training_never_reads_as_low_risk(runs, method):
+    extreme = [
+        {"heart_rate": 0}, {"sbp_mmhg": 0}, {"resp_rate": 0}, {"heart_rate": 280}, {"spo2": 40},
+        {"temp_c": 27}, {"temp_c": 43}, {"sbp_mmhg": 330}, {"resp_rate": 90},
+    ]  # fmt: skip
+    extreme += [{"heart_rate": "unobtainable"}] * (method == "recommended")
+    *ill, tachycardic = scored(runs("triage", method), *extreme, {"heart_rate": 135}).to_dicts()
+    for row in ill:
+        assert row["risk"] >= 0.5 and row["alert"] and "Too extreme" in row["reason"], row
+    assert tachycardic["risk"] < 0.5 and "Too extreme" not in tachycardic["reason"]
+
+
+def test_slips_and_absent_columns_in_training_do_not_make_arrest_look_safe(runs, tmp_path):
+    visits = pl.read_csv(runs("triage").data).drop("avpu", "resp_rate")
+    is_slip = (pl.col("patient_id") % 100 == 0) & (pl.col("critical_care") == 0)
+    slips = visits.with_columns(heart_rate=pl.when(is_slip).then(0).otherwise("heart_rate"))
+    run = resus.fit("triage", slips, tmp_path / "run")
+    resus.validate(run, slips, tmp_path / "check", recalibrate=True)
+    for path in (run.path, tmp_path / "check/recalibrated"):
+        changes = {}, {"heart_rate": 0}, {"resp_rate": 0}, {"avpu": "unresponsive"}
+        well, *ill = scored(SimpleNamespace(path=path), *changes)["risk"]
+        assert well < 0.05 and min(ill) >= 0.5
+
+
+def test_a_denied_complaint_does_not_count(runs):
+    texts = ("ankle injury", "Ankle injury, denies chest pain", "ankle injury, chest pain")
+    texts += ("chest pain", "no fever, chest pain", "no chest pain", "not breathing")
+    risks = scored(runs("triage"), *({"complaint": text} for text in texts))["risk"]
+    ankle, denied, both, chest, chest_without_fever, no_chest_pain, apnoea = risks
+    assert ankle == denied < both
+    assert no_chest_pain < chest == chest_without_fever
+    assert apnoea > no_chest_pain
+
+
 def test_a_worse_vital_sign_never_lowers_the_risk(runs):
     worse = {
         "sbp_mmhg": range(110, -1, -10),

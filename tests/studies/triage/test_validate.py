@@ -18,7 +18,8 @@ def test_a_recalibrated_copy_mends_the_risks_and_alerts_for_the_same_patients(ru
     assert summary["auroc"]["value"] == pytest.approx(roc_auc_score(outcome, before["risk"]))
     assert summary["observed_over_expected"]["high"] < 0.8
     assert "Pulse, /min" in summary["shifted"] and "Sex: male" not in summary["shifted"]
-    assert after["risk"].mean() == pytest.approx(outcome.mean())
+    modelled = ~after["reason"].str.contains("Too extreme")
+    assert after["risk"].filter(modelled).mean() == pytest.approx(outcome.filter(modelled).mean())
     assert after["alert"].equals(before["alert"])
 
 

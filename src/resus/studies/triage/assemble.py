@@ -3,12 +3,15 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+import polars as pl
+
 from resus.clinical.early_warning import MEWS, NEWS, NEWS2
 from resus.model import graph
 from resus.model.graph import Node
 from resus.model.model import Model, Policy
 from resus.studies.triage import vitals
 from resus.studies.triage.cohort import refusals
+from resus.studies.triage.extremes import LEAST_RISK, extremes
 from resus.studies.triage.inputs import Input, unknown
 from resus.studies.triage.settings import Limits
 from resus.studies.triage.training import RiskModel
@@ -19,11 +22,22 @@ CHARTS = (NEWS2, NEWS, MEWS)
 WORTH_NAMING = 0.2
 
 
-def assemble(table: Table, inputs: Sequence[Input], risk: RiskModel, logistic: RiskModel) -> Model:
-    method = table.settings.method
-    signs = vitals.danger_signs(Limits(**table.settings.limits).safe)
-    danger = _names(signs, len(signs))
-    texts = {"Dangerous: ": danger}
+def assemble(
+    table: Table,
+    inputs: Sequence[Input],
+    training: pl.DataFrame,
+    risk: RiskModel,
+    logistic: RiskModel,
+) -> Model:
+    method, safe = table.settings.method, Limits(**table.settings.limits).safe
+    signs, beyond = vitals.danger_signs(safe), extremes(training, inputs, safe)
+    danger, is_extreme = _names(signs, len(signs)), graph.any_of(beyond.values())
+    texts = {
+        "Dangerous: ": danger,
+        f"Too extreme for the model, so the risk is at least {LEAST_RISK:.0%}: ": _names(
+            beyond, len(beyond)
+        ),
+    }
     if risk.effects:
         texts |= {
             "Raises the risk: ": _names({k: v - WORTH_NAMING for k, v in risk.effects.items()}, 3),
@@ -31,12 +45,14 @@ def assemble(table: Table, inputs: Sequence[Input], risk: RiskModel, logistic: R
             "Not recorded: ": _names({one.label: unknown([one]) for one in inputs}, len(inputs)),
         }
         sizes = graph.join([effect * effect for effect in risk.effects.values()])
-        texts[""] = _names({"No input stands out": graph.apply("max", sizes) <= WORTH_NAMING**2}, 1)
+        is_plain = (graph.apply("max", sizes) <= WORTH_NAMING**2) & ~is_extreme
+        texts[""] = _names({"No input stands out": is_plain}, 1)
     explanation = graph.apply("sentences", *texts.values(), leads=list(texts))
     policy = Policy({}, refusals(inputs, method), explanation, types={"alert": "yes_no"})
     parts = {
         "danger": danger,
-        "has_danger_sign": graph.apply("max", graph.join(list(signs.values()))),
+        "has_danger_sign": graph.any_of(signs.values()),
+        "is_extreme": is_extreme,
         "logistic": graph.apply("sigmoid", logistic.log_odds),
         **{chart.name: vitals.early_warning(chart) for chart in CHARTS},
     }
@@ -54,8 +70,8 @@ def assemble(table: Table, inputs: Sequence[Input], risk: RiskModel, logistic: R
 
 
 def with_risk(model: Model, log_odds: Node, threshold: float) -> Model:
-    risk = graph.apply("sigmoid", log_odds)
-    alert = risk >= threshold
+    risk = graph.apply("maximum", graph.apply("sigmoid", log_odds), least_risk(model))
+    alert = (risk >= threshold) | (least_risk(model) > 0)
     if model.method == "recommended":
         alert |= model.parts["has_danger_sign"]
     return replace(
@@ -64,6 +80,11 @@ def with_risk(model: Model, log_odds: Node, threshold: float) -> Model:
         parts={**model.parts, "log_odds": log_odds},
         facts={**model.facts, "threshold": threshold},
     )
+
+
+def least_risk(model: Model) -> Node:
+    """0, but for a patient with an extreme value. A model of format 1 has no such rule."""
+    return LEAST_RISK * model.parts.get("is_extreme", graph.constant(0))
 
 
 def _names(scores: Mapping[str, Node], most: int) -> Node:

@@ -11,6 +11,7 @@ from resus.evaluate.sample_size import to_develop
 from resus.model.model import Model
 from resus.report.baseline import baseline
 from resus.report.blocks import Block, Findings, Section
+from resus.studies.triage import extremes
 from resus.studies.triage.assemble import assemble
 from resus.studies.triage.cohort import INCOMPLETE, OUTCOME, cohort
 from resus.studies.triage.inputs import Input, inputs_of
@@ -91,9 +92,9 @@ def _train(
         later = bool((test["year"] > (training["year"].max() or float("inf"))).any())
         risk = fit_recommended(some, inputs, sensitivity, seed, for_later_years=later)
     logistic = fit_plain_logistic(some, inputs, sensitivity, seed)
-    model = assemble(table, inputs, risk, logistic)
+    model = assemble(table, inputs, training, risk, logistic)
 
-    methods = [risk.method, logistic.method]
+    methods = [risk.method, extremes.METHOD, logistic.method]
     if some.frame.height < training.height:
         learner = "Logistic regression" if settings.method == "paper" else "Each model"
         methods.append(

@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
 from resus.model import graph, text
 from resus.model.graph import Node
 from resus.studies.triage import vitals
 from resus.tables.column import Column
+from resus.tables.split import patient_index
 from resus.tables.table import Table
 
 PAPER_INPUTS = (
@@ -17,6 +19,7 @@ PAPER_INPUTS = (
 )  # fmt: skip
 # A complaint or a word enters a model only if this many patients had it, so that none names one.
 LEAST_PATIENTS = 10
+MOST_WHOLE_TEXTS = 800
 
 
 @dataclass(frozen=True)
@@ -51,25 +54,26 @@ def unknown(inputs: Sequence[Input]) -> Node:
     return graph.is_unknown(graph.join([one.value for one in inputs]))
 
 
-def frequent(frame: pl.DataFrame, column: str, pieces: pl.Expr, most: int) -> list[str]:
+def frequent(
+    frame: pl.DataFrame, column: str, pieces: pl.Expr, most: int, ignore: str = ""
+) -> list[str]:
     """The commonest of the phrases that `pieces` lists for each row's plain `text`."""
-    texts, position = text.distinct(frame[column])
-    seen = pl.DataFrame({"patient_id": frame["patient_id"], "text": texts.gather(position)})
+    texts, position = text.distinct(frame[column], ignore)
+    phrases = texts.to_frame("text").select(phrase=pieces).with_row_index("text").explode("phrase")
+    seen = pl.DataFrame({"patient": patient_index(frame), "text": position.astype(np.uint32)})
     counted = (
-        seen.unique()
-        .select("patient_id", phrase=pieces)
-        .explode("phrase")
-        .drop_nulls()
+        seen.join(phrases.drop_nulls(), on="text")
         .group_by("phrase")
-        .agg(patients=pl.col("patient_id").n_unique())
+        .agg(patients=pl.col("patient").n_unique())
         .filter(pl.col("patients") >= LEAST_PATIENTS)
         .sort("patients", "phrase", descending=[True, False])
     )
     return counted["phrase"].head(most).to_list()
 
 
-def whole_texts(frame: pl.DataFrame, column: str, most: int = 800) -> list[list[str]]:
-    return [[phrase] for phrase in frequent(frame, column, pl.concat_list("text"), most)]
+def whole_texts(frame: pl.DataFrame, column: str, ignore: str = "") -> list[list[str]]:
+    found = frequent(frame, column, pl.concat_list("text"), MOST_WHOLE_TEXTS, ignore)
+    return [[phrase] for phrase in found]
 
 
 def _value(column: Column) -> Node:

@@ -10,12 +10,12 @@ from resus.errors import InputError
 from resus.evaluate import calibration
 from resus.evaluate.discrimination import FEW_EVENTS
 from resus.learn.logistic import fit_logistic
-from resus.model.compute import compute
+from resus.model.compute import compute_all
 from resus.model.model import Model
 from resus.report.baseline import baseline
 from resus.report.blocks import Findings, Grid, Section
 from resus.report.cells import Cell, decimal, percent
-from resus.studies.triage.assemble import with_risk
+from resus.studies.triage.assemble import least_risk, with_risk
 from resus.studies.triage.cohort import OUTCOME, eligible
 from resus.studies.triage.report import case_mix, finding, methods
 from resus.studies.triage.report.results import performance
@@ -75,9 +75,12 @@ def validate(model: Model, table: Table) -> Findings:
 
 
 def recalibrate(model: Model, table: Table, findings: Findings) -> tuple[Model, Findings]:
-    """New risks in the same order. The threshold moves with them, so the same patients alert."""
+    """New risks for the same patients' alerts: the threshold moves with them."""
     frame = findings.cohort.included
-    outcome, log_odds = frame[OUTCOME].to_numpy(), compute(model.parts["log_odds"], frame)[:, 0]
+    log_odds, least = np.hstack(compute_all([model.parts["log_odds"], least_risk(model)], frame)).T
+    # A risk that is set by rule says nothing of the model's own.
+    frame, log_odds = frame.filter(least == 0), log_odds[least == 0]
+    outcome = frame[OUTCOME].to_numpy()
     events = min(outcome.sum(), (~outcome).sum())
     if events < FEW_EVENTS:
         raise InputError(
@@ -126,7 +129,8 @@ def recalibrate(model: Model, table: Table, findings: Findings) -> tuple[Model, 
     grid = Grid(
         "recalibration", "Before and after recalibration",
         ["Model", "Mean risk", "Observed / expected", "Slope", "Brier score"], rows,
-        f"The second row is cross-validated, in {FOLDS} folds. Only later patients can confirm it.",
+        f"The second row is cross-validated, in {FOLDS} folds. Only later patients can confirm it. "
+        "Neither row has the patients whose risk is raised by rule, for an extreme value.",
     )  # fmt: skip
     change = {"intercept": intercept, "slope": slope, "threshold": threshold}
     return adjusted, replace(

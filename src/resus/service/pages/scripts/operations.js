@@ -14,13 +14,16 @@ function cellByCell(rule) {
 }
 
 // "Chest-pain (severe)" becomes "^ chest pain severe $", as in resus/model/text.py.
-function plainText(text) {
-  const words = text.normalize("NFKC").toLowerCase();
+function plainText(text, ignore) {
+  let words = text.normalize("NFKC").toLowerCase();
+  if (ignore) {
+    words = words.replace(/[\p{L}\p{M}\p{N}]+/gu, " $& ").replace(new RegExp(ignore, "gu"), "$1");
+  }
   return `^ ${words.replace(/[^\p{L}\p{M}\p{N}]+/gu, " ").trim()} $`;
 }
 
-function mentions({ column, terms, table }, row) {
-  const text = plainText(row[column] ?? "");
+function mentions({ column, terms, table, ignore }, row) {
+  const text = plainText(row[column] ?? "", ignore);
   const found = table.filter((_, term) => terms[term].some((phrase) => text.includes(phrase)));
   return Array.from({ length: table.width }, (_, j) => sum(found.map((weights) => weights[j])));
 }

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from resus.arrays import Floats
+from resus.learn.ranges import familiar, usual
 from resus.model import graph
 from resus.model.compute import compute
 from resus.model.graph import Node
@@ -23,7 +24,6 @@ from resus.tables.column import Column
 
 Kind = Literal["main", "bend", "gap", "setting", "by_rhythm", "interaction"]
 
-_TAIL = 0.001
 # A site with fewer patients is taken to have average habits.
 _FEWEST_AT_SITE = 30
 # Departures' worth of pull toward the average habit.
@@ -85,9 +85,8 @@ def unlike_registry(frame: pl.DataFrame, predictors: Sequence[Column]) -> Node:
         if known.is_empty():
             continue
         if column.kind == "number":
-            low, high = np.quantile(known.to_numpy(), [_TAIL, 1 - _TAIL])
-            value, margin = graph.number(column.name), (high - low) / 4
-            outside.append((value < float(low - margin)) | (value > float(high + margin)))
+            value, (low, high) = graph.number(column.name), familiar(*usual(known.to_numpy()))
+            outside.append((value < low) | (value > high))
         elif column.kind == "yes_no":
             share = float(known.to_numpy().mean())
             traits.append(graph.fill(graph.number(column.name), share))
@@ -101,7 +100,7 @@ def unlike_registry(frame: pl.DataFrame, predictors: Sequence[Column]) -> Node:
     spread, axes = np.linalg.eigh(matrix.T @ matrix + 0.01 * np.eye(matrix.shape[1]))
     whitened = graph.affine(joined, axes / np.sqrt(spread))
     leverage = graph.apply("sum", whitened * whitened)
-    return graph.apply("max", graph.join([*outside, leverage > 1 / _FEWEST_ALIKE]))
+    return graph.any_of([*outside, leverage > 1 / _FEWEST_ALIKE])
 
 
 def _features(column: Column, values: pl.Series) -> list[Feature]:
@@ -130,7 +129,7 @@ def _terms(column: Column, known: pl.Series) -> list[tuple[str, Kind, Node, floa
     if column.kind == "yes_no":
         share = float(values.mean())
         return [(column.label, "main", graph.number(column.name), share)] if 0 < share < 1 else []
-    low, high = map(float, np.quantile(values, [_TAIL, 1 - _TAIL]))
+    low, high = usual(values)
     if low == high:
         return []
     # Two standard deviations make a unit, like the gap between a no and a yes (Gelman 2008).

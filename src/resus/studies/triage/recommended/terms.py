@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import polars as pl
 
-from resus.clinical import complaints
+from resus.clinical import complaints, denials
 from resus.learn.additive import Curve, Levels, Mentions, Term
 from resus.model import graph
 from resus.model.compute import compute
@@ -95,8 +95,9 @@ def _curve(name: str, value: Node, frame: pl.DataFrame) -> Term:
 
 
 def _text(column: str, frame: pl.DataFrame) -> Mentions:
-    """Clinical groups, then stems of words and codes, then whole complaints."""
-    groups = complaints.groups()
+    """Clinical groups, then stems of words and codes, then whole complaints. None of them
+    counts what the text denies."""
+    groups, denied = complaints.groups(), denials.pattern()
     text = pl.col("text")
     stems = pl.concat_list(
         text.str.extract_all(r" \p{L}{6}"),
@@ -104,8 +105,8 @@ def _text(column: str, frame: pl.DataFrame) -> Mentions:
         # Codes such as ICD's are hierarchies: those that start alike are related.
         *(text.str.extract_all(rf" \p{{L}}?\d{{{digits}}}") for digits in (1, 2, 3, 4)),
     )
-    words = [[stem] for stem in frequent(frame, column, stems, MOST_WORDS)]
-    wholes = whole_texts(frame, column)
+    words = [[stem] for stem in frequent(frame, column, stems, MOST_WORDS, denied)]
+    wholes = whole_texts(frame, column, denied)
     penalties = [TIER if name in complaints.TIERS else GROUP for name in groups]
     penalties += [WORD] * len(words) + [WHOLE] * len(wholes)
-    return Mentions(column, [*groups.values(), *words, *wholes], np.array(penalties))
+    return Mentions(column, [*groups.values(), *words, *wholes], np.array(penalties), denied)

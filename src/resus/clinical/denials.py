@@ -1,0 +1,60 @@
+"""What an English complaint denies, as in "no chest pain", so that it does not count.
+
+To drop a complaint that the patient has is the worse mistake. So only the findings listed here can
+be denied ("no pulse" and "not breathing" stand), and whatever could be read both ways stands too.
+The lists are model-labelled, and no clinician has checked them. They are written as those of
+`complaints` are.
+"""
+
+FINDINGS = (
+    "pain*, ache*, discomfort, tightness, tenderness, chest pressure, cp, angina, palpitation*, "
+    "shortness of breath, short of breath, sob, dyspn*, breathless*, difficulty breathing, "
+    "trouble breathing, distress, stridor, hypoxi*, cough*, wheez*, sputum, hemoptysis, "
+    "haemoptysis, fever*, febrile, pyrexia, chill*, sweat*, diaphore*, nausea*, vomiting blood, "
+    "vomit*, emesis, n/v, diarrh*, constipat*, bleed*, melena, melaena, hematemesis, haematemesis, "
+    "hematochezia, blood in stool, hematuria, dysuria, headache*, dizz*, vertigo, lighthead*, "
+    "syncope, faint*, collapse*, loc, loss of consciousness, seizure*, convuls*, confus*, drows*, "
+    "letharg*, altered mental status, ams, weakness, numbness, tingling, paresthesia, droop*, "
+    "slurred speech, deficit*, stroke, sepsis, hypotensi*, tachycardia, fatigue, malaise, "
+    "swelling, edema, oedema, rash*, itch*, allerg*, injury, injuries, trauma, fall, falls, "
+    "alcohol, etoh, overdos*, ingestion, pregnan*"
+)
+# Up to three of these may come before a finding.
+QUALIFIERS = (
+    "any, having, further, other, new, known, recent, current, active, associated, obvious, acute, "
+    "severe, crushing, focal, general*, left, right, side, sided, signs of, evidence of, c/o, "
+    "complaints of, chest, abdom*, abd, epigastric, stomach, back, flank, pelvic, neck, head, "
+    "facial, jaw, arm, leg, calf, motor, neuro*, respiratory, gi, rectal, vaginal"
+)
+BEFORE = "no, not, nil, without, w/o, negative for, neg for"
+DENIES = "denies, denied, deny, denying"
+AFTER = "no, none, nil, denied, absent, negative"
+# After a finding, these undo its denial: "no pain relief", "no fever until today".
+UNLESS = (
+    "relie*, improv*, control*, response, med, meds, medic*, until, till, before, except, unless, "
+    "free, yes"
+)
+
+
+def pattern() -> str:
+    """For `resus.model.text.plain` to ignore."""
+    finding = f"(?:{_any(QUALIFIERS)}[ -]*){{0,3}}{_any(FINDINGS)}"
+    # After a comma a new complaint may start, unless an "or" closes the list.
+    listed = f"{finding}(?:/{finding}|(?: *, *{finding})*[ ,]*{_any('or, nor')} *{finding})*"
+    denies, ends = f"{_any(DENIES)}[ :]*", r" *(?:[,;.)\r\n]|$)"
+    cue = f"(?:{_any(BEFORE)} *|{denies})"
+    kept = f"{cue}{finding}[ :-]*{_any(UNLESS)}|{_any('not without, never without')}"
+    return "|".join(
+        [
+            f"({kept})",
+            f"{denies}{listed}[ ,]* and  *{finding}{ends}",
+            f"{cue}{listed}",
+            f"{finding}[ :=?(-]*{_any(AFTER)}{ends}",
+        ]
+    )
+
+
+def _any(listed: str) -> str:
+    """Any of the phrases, in a text where each word has a space of its own on either side."""
+    phrases = listed.replace(", ", "|").replace("*", "[a-z]*")
+    return f" (?:{phrases.replace(' ', ' [ -]* ').replace('/', ' / ')}) "

@@ -1,0 +1,53 @@
+"""Patients so ill that a registry cannot teach their risk: it has few, and those are often slips.
+
+A model's own risk for them can be anything, so it is raised by rule.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from resus.learn.ranges import familiar, usual
+from resus.model import graph
+from resus.model.compute import compute
+from resus.model.graph import Node
+from resus.studies.triage import vitals
+from resus.studies.triage.inputs import LEAST_PATIENTS, Input
+from resus.studies.triage.settings import SafeRanges
+
+LEAST_RISK = 0.5
+# Under these a patient is in or near arrest, whatever became of those so recorded in training.
+ARREST = {"heart_rate": 30, "sbp_mmhg": 50, "resp_rate": 5}
+COMA_GCS = 8
+METHOD = (
+    f"By rule, and not from the data, the risk is at least {LEAST_RISK:.0%} for a pulse under "
+    f"{ARREST['heart_rate']}, a systolic pressure under {ARREST['sbp_mmhg']} mmHg, a respiratory "
+    f"rate under {ARREST['resp_rate']}, or a dangerous sign far beyond those seen in training. "
+    "The results include that rule."
+)
+
+
+def extremes(training: pl.DataFrame, inputs: Sequence[Input], safe: SafeRanges) -> dict[str, Node]:
+    """Each sign in words, and whether the patient's is that extreme."""
+    learned, signs = {one.name for one in inputs}, {}
+    for name, (safe_low, safe_high) in safe:
+        column, value = vitals.DECLARED[name], graph.number(name)
+        known = training[name].drop_nulls().to_numpy()
+        seen = usual(known) if name in learned and len(known) else column.typical
+        low, high = familiar(*seen or (safe_low, safe_high))
+        low, high = max(min(low, safe_low), ARREST.get(name, 0)), max(high, safe_high)
+        signs[column.label.lower()] = (value < low) | (value > high)
+
+    def is_new(sign: Node, name: str) -> bool:
+        return name not in learned or compute(sign, training, np.bool_).sum() < LEAST_PATIENTS
+
+    lost = {name: graph.number(vitals.DECLARED[name].unobtainable_flag) > 0 for name in ARREST}
+    for name, sign in lost.items():
+        words = f"{vitals.DECLARED[name].label.lower()} unobtainable"
+        # Alone it may mean that nobody tried, and training can tell. Two together mean arrest.
+        others = graph.any_of(lost[other] for other in lost if other != name)
+        signs[words] = sign if is_new(sign, name) else sign & others
+    if is_new(coma := vitals.consciousness() <= COMA_GCS, "consciousness"):
+        signs["consciousness"] = coma
+    return signs
