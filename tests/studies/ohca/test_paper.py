@@ -12,8 +12,8 @@ from resus.report.plots import STYLE
 from resus.studies.ohca.cohort import cohort
 from resus.studies.ohca.limits import Limits
 from resus.studies.ohca.paper.fit import fit
-from resus.studies.ohca.paper.settings import PaperTraining
 from resus.studies.ohca.simulator.registry import simulate
+from resus.studies.ohca.training import Training
 from resus.tables.load import load
 from resus.tables.settings import Settings
 
@@ -23,7 +23,7 @@ SMALL = {"seeds": 2, "steps": 200, "fqe_steps": 200, "trees": 2}
 def fitted(registry, limits=None, split=None, **training):
     table = load(registry, COLUMNS, Settings(method="paper", split=split or {}))
     included = cohort(table)
-    published = fit(table, included, limits or Limits(), PaperTraining(**SMALL | training))
+    published = fit(table, included, limits or Limits(), Training(**SMALL | training))
     return published, included.included
 
 
@@ -102,6 +102,29 @@ def test_the_policy_reads_no_course_or_outcome_and_advises_with_every_input_unkn
     assert not read & {c.name for c in COLUMNS if c.role in ("course", "outcome")}
     advice = compute(published.leave_at_min, included.select(*read).clear(1))
     assert advice[0, 0] in range(2, 31, 2)
+
+
+def test_the_saved_policy_reads_mechanical_cpr_only_if_it_is_said_to_be_known_in_time(
+    registry, whole
+):
+    """Its record can give away that ROSC did not come, which would pass for a gain."""
+    assert "Mechanical CPR" in whole[0].summary["paper"]["inputs"]
+    assert "mechanical_cpr" not in columns_read([whole[0].leave_at_min])
+    published, included = fitted(registry, late_predictors=["mechanical_cpr"])
+    assert "mechanical_cpr" in columns_read([published.leave_at_min])
+    assert len(published.departures) == len(whole[0].departures) - 1
+    unknown = included.with_columns(mechanical_cpr=pl.lit(None, pl.Boolean))
+    np.testing.assert_equal(
+        compute(published.leave_at_min, unknown), compute(whole[0].leave_at_min, included)
+    )
+
+
+def test_the_learned_policys_lead_is_the_difference_in_survival(whole):
+    summary = whole[0].summary["paper"]
+    survival, leads = summary["expected_outcome"]["survived"], summary["survival_lead_over"]
+    assert list(leads) == ["Historical", "10 minutes", "30 minutes"]
+    for policy, lead in leads.items():
+        assert lead.value == pytest.approx(survival["Learned"].value - survival[policy].value)
 
 
 def test_field_terminations_and_local_limits():

@@ -119,6 +119,10 @@ def test_advice_is_the_first_allowed_time_at_which_leaving_is_worth_more(limits)
     assert compute(node, pl.DataFrame({"x": component}))[:, 0].tolist() == expected
     assert len(set(expected)) >= min(3, allowed.sum())
 
+    course = random_courses(200, 0)[1]
+    steps = process(course, component[:, None], TIMES, np.zeros((200, CYCLES - 1)), allowed)
+    assert steps.actions_of(network).tolist() == steps.actions(np.array(expected) // 2).tolist()
+
 
 def test_returns_map_to_the_outcomes_of_their_bin():
     historical = np.array([0.01, 0.04, 0.11, 0.12, 0.13])

@@ -1,6 +1,5 @@
 """From learned advice and its evaluation to the saved model, and back to its policies."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -28,8 +27,6 @@ def assemble(
     learned_from: pl.DataFrame,
     advice: Advice,
     evaluation: Evaluation,
-    parts: Mapping[str, Node],
-    facts: Mapping[str, Any],
 ) -> Model:
     protocol = advice.protocol
     no_time = Refusal("usual_care", LEFT_TO_CREW, graph.is_unknown(protocol.leave_at_min))
@@ -54,7 +51,7 @@ def assemble(
                 {ADVICE: "whole"},
             ),
         },
-        parts={"protocol_row": protocol.row, **parts},
+        parts={"protocol_row": protocol.row},
         facts={
             "protocol": _rows(protocol, learned_from),
             "gains": {name: gain and gain.as_dict() for name, gain in gains.items()},
@@ -65,7 +62,6 @@ def assemble(
             "limits": Limits(**table.settings.limits).model_dump(),
             "cycle_min": CYCLE_MIN,
             "best_fixed_min": advice.best_fixed_min,
-            **facts,
         },
     )  # fmt: skip
 

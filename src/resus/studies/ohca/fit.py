@@ -37,9 +37,6 @@ def validate(model: Model, table: Table) -> Findings:
 def plan_for(table: Table, patients: int) -> Plan:
     training = Training(**table.settings.training)
     named = {*training.late_predictors}
-    if table.settings.method == "paper":
-        # Its policy reads this column, so the evaluation has to adjust for it.
-        named.add("mechanical_cpr")
     late = [column for column in table.columns if column.name in named & table.present]
     return Plan([*table.predictors, *late], Limits(**table.settings.limits), training, patients)
 
@@ -50,7 +47,7 @@ def _recommended(table: Table) -> tuple[Model, Findings]:
     plan = plan_for(table, frame.height)
     with progress.stage("Learning the advice"):
         advice, evaluation = analyse(frame, plan, table.settings.seed, outcomes)
-    model = assemble(table, frame, advice, evaluation, {}, {})
+    model = assemble(table, frame, advice, evaluation)
     return model, findings(Run(table, patients, plan, model, evaluation))
 
 
@@ -71,7 +68,7 @@ def _by_paper(table: Table) -> tuple[Model, Findings]:
     with progress.stage("Distilling the protocol"):
         advice = learn_from(training, plan, published.leave_at_min)
     evaluation = cross_fit(test, plan, table.settings.seed, outcomes, advice.policies)
-    model = assemble(table, training, advice, evaluation, published.parts, published.facts)
+    model = assemble(table, training, advice, evaluation)
     return model, findings(Run(table, patients, plan, model, evaluation, published=published))
 
 

@@ -1,7 +1,7 @@
 """What the paper's method hands to the evaluation that both methods share."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from resus.arrays import Bools
@@ -25,5 +25,3 @@ class Published:
     gradient_steps: int
     # The gain in survival by the paper's own estimator.
     own_gain: Interval | None
-    parts: Mapping[str, Node] = field(default_factory=dict)
-    facts: Mapping[str, Any] = field(default_factory=dict)

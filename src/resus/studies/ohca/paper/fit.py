@@ -8,16 +8,16 @@ import polars as pl
 from resus.arrays import Bools
 from resus.errors import InputError
 from resus.studies.ohca.limits import Limits
-from resus.studies.ohca.paper import inputs
-from resus.studies.ohca.paper.advice_report import advice_section
-from resus.studies.ohca.paper.characteristics import patients_section
-from resus.studies.ohca.paper.methods import DEPARTURES, methods
-from resus.studies.ohca.paper.model_report import models_section
-from resus.studies.ohca.paper.q_rule import audit_with_q_rule
-from resus.studies.ohca.paper.settings import PaperTraining
+from resus.studies.ohca.paper import inputs, policy
+from resus.studies.ohca.paper.report.advice import advice_section
+from resus.studies.ohca.paper.report.estimates import values_section
+from resus.studies.ohca.paper.report.methods import DEPARTURES, LATE_INPUT, methods
+from resus.studies.ohca.paper.report.models import models_section
+from resus.studies.ohca.paper.report.patients import patients_section
+from resus.studies.ohca.paper.report.q_rule import audit_with_q_rule
 from resus.studies.ohca.paper.train import Frames, Trained, train
-from resus.studies.ohca.paper.value_report import values_section
 from resus.studies.ohca.published import Published
+from resus.studies.ohca.training import Training
 from resus.tables.flow import Cohort
 from resus.tables.split import random_share, split
 from resus.tables.table import Table
@@ -26,11 +26,15 @@ VALIDATION_SHARE = 0.2
 FEWEST_IN_A_SET = 20
 
 
-def fit(table: Table, cohort: Cohort, limits: Limits, training: PaperTraining) -> Published:
+def fit(table: Table, cohort: Cohort, limits: Limits, training: Training) -> Published:
     seed, min_count = table.settings.seed, table.settings.report.min_count
     tested = split(cohort.included, "survived", table.settings.split, seed)
     frames = _frames(cohort.included, tested.is_test, seed)
     trained = train(frames, inputs.MAIN, limits.allowed, training, seed)
+
+    unread = set(inputs.LATE) & set(trained.encoder.recorded) - set(training.late_predictors)
+    components = trained.encoder.blind_to(unread).components
+    advice = policy.leave_at_min(trained.chosen.network, components, trained.times, limits.allowed)
 
     described = methods(trained, limits, training)
     others: dict[str, tuple[str, ...]] = {}
@@ -51,19 +55,19 @@ def fit(table: Table, cohort: Cohort, limits: Limits, training: PaperTraining) -
         "ablations": {label: _summary(model) for label, model in ablations.items()},
     }
     return Published(
-        leave_at_min=trained.chosen.leave_at_min,
+        leave_at_min=advice,
         is_test=tested.is_test,
         tested_on=tested.description,
         arms={name.capitalize(): frame.height for name, frame in frames._asdict().items()},
         sections=[
             values_section(trained, ablations, min_count),
             advice_section(trained, ablations, training.ecpr_max_age, min_count),
-            models_section(trained),
+            models_section(trained, min_count),
             patients_section(frames, trained.training.courses, min_count),
             audit,
         ],
         methods=described,
-        departures=DEPARTURES,
+        departures=[*DEPARTURES, *[LATE_INPUT] * bool(unread)],
         summary={"paper": summary},
         gradient_steps=sum(model.gradient_steps for model in (trained, *ablations.values())),
         own_gain=trained.estimates.gain["survived"],
@@ -102,5 +106,7 @@ def _summary(trained: Trained) -> dict[str, Any]:
         "policy_value": trained.estimates.value,
         "expected_outcome": trained.estimates.outcome,
         "expected_gain": trained.estimates.gain,
+        "survival_lead_over": trained.estimates.lead,
         "median_advice_min": np.median(trained.advice_min),
+        "advice_quartiles_min": np.quantile(trained.advice_min, [0.25, 0.75]),
     }

@@ -1,7 +1,7 @@
 """From a patient's columns to the paper's 19 inputs, and on to their 11 components."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -13,6 +13,7 @@ from resus.learn.famd import Famd, fit_famd
 from resus.learn.imputation import Imputer, fit_imputer
 from resus.model import graph
 from resus.model.compute import compute
+from resus.studies.ohca.chances.conditions import spoken
 
 CORE_UTSTEIN = (
     "age", "sex", "cardiac_cause", "public_place", "witness", "bystander_cpr", "bystander_aed",
@@ -23,6 +24,8 @@ MAIN = (
     "ecpr_district", "mechanical_cpr",
 )  # fmt: skip
 WITH_ED_LEVEL = (*MAIN, "ed_level")
+# A crew may start it at any time, so its record can give away that ROSC did not come.
+LATE = ("mechanical_cpr",)
 COMPONENTS = 11
 HIGH_LEVEL_ED, HIGH_LEVEL_LABEL = 2, "ED level 1–2"
 
@@ -31,21 +34,26 @@ _DECLARED = {column.name: column for column in COLUMNS}
 
 @dataclass(frozen=True, eq=False)
 class Encoder:
-    # The columns that vary among the training patients, and a label for each input.
-    columns: tuple[str, ...]
+    # The inputs, with their gaps, of each column that varies among the training patients.
+    recorded: Mapping[str, graph.Node]
+    # One for each input.
     labels: tuple[str, ...]
-    # The inputs, with their gaps.
-    recorded: graph.Node
     imputer: Imputer
     famd: Famd
 
     @property
     def filled(self) -> graph.Node:
-        return self.imputer.node(self.recorded)
+        return self.imputer.node(graph.join(list(self.recorded.values())))
 
     @property
     def components(self) -> graph.Node:
         return graph.affine(self.filled, self.famd.weights, self.famd.bias)
+
+    def blind_to(self, columns: Collection[str]) -> "Encoder":
+        """These yes/no columns are never read, and are imputed as gaps are."""
+        unknown = graph.constant(np.nan)
+        recorded = {name: unknown if name in columns else n for name, n in self.recorded.items()}
+        return replace(self, recorded=recorded)
 
 
 @dataclass(frozen=True)
@@ -66,13 +74,13 @@ def fit_encoder(training: pl.DataFrame, names: Sequence[str], seed: int) -> tupl
         )
     widths = [len(v.labels) for v in variables.values()]
     is_indicator = np.repeat([v.is_indicator for v in variables.values()], widths)
-    recorded = graph.join([v.node for v in variables.values()])
-    values = compute(recorded, training)
+    recorded = {name: v.node for name, v in variables.items()}
+    values = compute(graph.join(list(recorded.values())), training)
     imputer = fit_imputer(values, np.repeat(np.arange(len(widths)), widths), is_indicator)
     drawn = imputer.draw(values, np.random.default_rng(seed))
     labels = tuple(label for v in variables.values() for label in v.labels)
     famd = fit_famd(drawn, is_indicator, COMPONENTS)
-    return Encoder(tuple(variables), labels, recorded, imputer, famd), drawn
+    return Encoder(recorded, labels, imputer, famd), drawn
 
 
 def _variable(name: str, training: pl.DataFrame) -> _Variable:
@@ -88,7 +96,7 @@ def _variable(name: str, training: pl.DataFrame) -> _Variable:
     seen = [level for level in order if level in found]
     level = graph.level(name, seen)
     indicators = _unknown_with(level, level.equals(np.arange(1.0, len(seen))))
-    return _Variable(indicators, [f"{column.label}: {other}" for other in seen[1:]])
+    return _Variable(indicators, [f"{column.label}: {spoken(other)}" for other in seen[1:]])
 
 
 def _unknown_with(source: graph.Node, derived: graph.Node) -> graph.Node:

@@ -12,14 +12,18 @@ def leave_at_min(
     network: Network, components: graph.Node, times: Floats, may_leave: Bools
 ) -> graph.Node:
     """For a patient with no ROSC. At the last time that the limits allow, everyone leaves."""
-    (weights, bias), *hidden, (last, last_bias) = network.layers
+    (weights, bias), (second, second_bias), (last, last_bias) = network.layers
     of_components, of_time = weights[:-2], weights[-2]
     # Q(leave) - Q(stay), as a single output.
-    rest = [*hidden, (np.diff(last), np.diff(last_bias))]
+    difference = np.diff(last), np.diff(last_bias)
     timeless = graph.affine(components, of_components, bias)
-    leaves = [
-        graph.dense(graph.apply("maximum", timeless + time * of_time, 0), rest) > 0
-        for time in times[may_leave][:-1]
-    ]
+
+    def leaves_at(time: float) -> graph.Node:
+        # max(x + c, 0) is max(x, -c) + c, and the next layer's bias can add that c.
+        shift = time * of_time
+        hidden = graph.apply("maximum", timeless, -shift)
+        return graph.dense(hidden, [(second, second_bias + shift @ second), difference]) > 0
+
+    leaves = map(leaves_at, times[may_leave][:-1])
     first = graph.apply("argmax", graph.join([*leaves, 1]))
     return graph.lookup(first, TIMES_MIN[may_leave])

@@ -6,6 +6,7 @@ import numpy as np
 
 from resus.arrays import Bools, Floats, Ints
 from resus.learn.episodes import Episodes
+from resus.learn.network import Network, greedy
 from resus.studies.ohca.paper.courses import CYCLES, Courses
 
 STAY, LEAVE = 0, 1
@@ -26,6 +27,13 @@ class Process:
         patient = self.episodes.patient
         due = self.cycle >= np.broadcast_to(leave_cycle, patient[-1] + 1)[patient]
         return np.where(self.rosc | due, LEAVE, STAY)
+
+    def actions_of(self, network: Network) -> Ints:
+        """Of the policy that leaves once the network first prefers to."""
+        row = np.arange(len(self.cycle))
+        prefers = greedy(network(self.episodes.state), self.episodes.allowed) == LEAVE
+        latest = np.maximum.accumulate(np.where(prefers, row, -1))
+        return np.where(latest >= row - self.cycle, LEAVE, STAY)
 
     def chance_of_survival(self, q: Floats) -> Floats:
         """The last reward takes back all the earlier ones, so a Q-value is the chance of survival

@@ -13,7 +13,6 @@ from resus.evaluate.estimate import Interval
 from resus.learn.network import Network
 from resus.learn.qlearning import Schedule, fit_cql
 from resus.model.compute import compute
-from resus.model.graph import Node
 from resus.studies.ohca.paper import policy, values
 from resus.studies.ohca.paper.courses import Courses, courses
 from resus.studies.ohca.paper.hazard import Hazard, fit_hazard
@@ -44,7 +43,6 @@ class Arm:
 @dataclass(frozen=True, eq=False)
 class Candidate:
     network: Network
-    leave_at_min: Node
     # By FQE on the validation patients.
     value: Interval
 
@@ -53,6 +51,8 @@ class Candidate:
 class Trained:
     encoder: Encoder
     hazard: Hazard
+    # The scaled time of each cycle.
+    times: Floats
     training: Arm
     test: Arm
     candidates: Sequence[Candidate]
@@ -81,7 +81,7 @@ def train(
 
     training, validation, test = parallel.each(arm, range(3), "Building rewards")
 
-    def candidate(number: int) -> Candidate:
+    def learn(number: int) -> tuple[Network, Floats]:
         network = fit_cql(
             training.process.episodes,
             cql_schedule(settings.steps),
@@ -89,23 +89,26 @@ def train(
             alpha=ALPHA,
             validation=validation.process.episodes,
         )
-        advice = policy.leave_at_min(network, encoder.components, times, may_leave)
-        actions = validation.process.actions(_minutes(advice, validation.frame) // CYCLE_MIN)
+        actions = validation.process.actions_of(network)
         # One FQE seed and one set of resamples for all, so that only the policies differ.
-        returns = values.expected_returns(validation.process, actions, settings.fqe_steps, seed)
-        return Candidate(network, advice, values.bootstrap({"": returns}, seed)[""])
+        return network, values.expected_returns(
+            validation.process, actions, settings.fqe_steps, seed
+        )
 
     seeds = np.random.SeedSequence(seed).generate_state(settings.seeds).tolist()
-    candidates = parallel.each(candidate, seeds, f"Training {settings.seeds} CQL networks")
+    learned = dict(parallel.each(learn, seeds, f"Training {settings.seeds} CQL networks"))
+    candidates = [Candidate(*pair) for pair in values.bootstrap(learned, seed).items()]
     chosen = max(candidates, key=lambda c: c.value.low)
-    advice_min = _minutes(chosen.leave_at_min, test.frame)
+    advice = policy.leave_at_min(chosen.network, encoder.components, times, may_leave)
+    advice_min = compute(advice, test.frame)[:, 0].astype(np.int64)
     returns = _test_returns(test.process, advice_min, settings.fqe_steps, seed)
     steps = sum(c.network.gradient_steps for c in candidates)
     steps += (len(candidates) + len(returns)) * settings.fqe_steps
     estimates = values.estimates(returns, test.frame, seed)
     return Trained(
-        encoder, hazard, training, test, candidates, chosen, advice_min, returns, estimates, steps
-    )
+        encoder, hazard, times, training, test, candidates, chosen, advice_min, returns, estimates,
+        steps,
+    )  # fmt: skip
 
 
 def cql_schedule(steps: int) -> Schedule:
@@ -138,7 +141,3 @@ def _test_returns(test: Process, advice_min: Ints, steps: int, seed: int) -> dic
         "Fitted Q-evaluation on the test patients",
     )
     return dict(zip(actions, returns, strict=True))
-
-
-def _minutes(advice: Node, frame: pl.DataFrame) -> Ints:
-    return compute(advice, frame)[:, 0].astype(np.int64)

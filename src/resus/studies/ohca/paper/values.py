@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 import polars as pl
 
 from resus.arrays import Floats, Ints
+from resus.evaluate.binned import Binned, means_by
 from resus.evaluate.estimate import Interval
 from resus.evaluate.offpolicy import always
 from resus.learn.qlearning import Schedule, fit_fqe
@@ -17,6 +19,8 @@ RESAMPLES = 1000
 OUTCOMES = {"survived": "Survival", "good_neuro": "Good neurological recovery"}
 LEARNED, HISTORICAL = "Learned", "Historical"
 
+Key = TypeVar("Key")
+
 
 @dataclass(frozen=True)
 class Estimates:
@@ -26,15 +30,26 @@ class Estimates:
     outcome: Mapping[str, Mapping[str, Interval]]
     # Of the learned policy over the historical one.
     gain: Mapping[str, Interval]
+    # The learned policy's survival less each other policy's.
+    lead: Mapping[str, Interval]
 
 
 def estimates(returns: Mapping[str, Floats], frame: pl.DataFrame, seed: int) -> Estimates:
-    outcome, gain = {}, {}
-    for name, observed in outcomes(frame).items():
-        mapped = {k: expected_outcome(v, returns[HISTORICAL], observed) for k, v in returns.items()}
-        outcome[name] = bootstrap(mapped, seed)
-        gain[name] = mapped[LEARNED] - mapped[HISTORICAL]
-    return Estimates(bootstrap(returns, seed), outcome, bootstrap(gain, seed))
+    mapped = {
+        name: {
+            policy: expected_outcome(r, returns[HISTORICAL], seen) for policy, r in returns.items()
+        }
+        for name, seen in outcomes(frame).items()
+    }
+    survival = mapped["survived"]
+    return Estimates(
+        value=bootstrap(returns, seed),
+        outcome={name: bootstrap(of, seed) for name, of in mapped.items()},
+        gain=bootstrap({name: of[LEARNED] - of[HISTORICAL] for name, of in mapped.items()}, seed),
+        lead=bootstrap(
+            {p: survival[LEARNED] - s for p, s in survival.items() if p != LEARNED}, seed
+        ),
+    )
 
 
 def expected_returns(process: Process, actions: Ints, steps: int, seed: int) -> Floats:
@@ -47,7 +62,7 @@ def expected_returns(process: Process, actions: Ints, steps: int, seed: int) -> 
     return q[np.arange(len(q)), actions[episodes.is_first]]
 
 
-def bootstrap(values: Mapping[str, Floats], seed: int) -> dict[str, Interval]:
+def bootstrap(values: Mapping[Key, Floats], seed: int) -> dict[Key, Interval]:
     """Means over resampled patients. As in the paper nothing is refitted, so these intervals leave
     out the error of the values themselves, and are too narrow."""
     matrix = np.array(list(values.values()))
@@ -67,19 +82,10 @@ def outcomes(frame: pl.DataFrame) -> dict[str, Floats]:
     return {name: frame[name].cast(pl.Float64).to_numpy() for name in known}
 
 
-def outcome_by_bin(historical: Floats, outcome: Floats) -> tuple[Ints, Floats, Ints]:
-    """The bins of return that hold patients with a known outcome, their rates and their sizes."""
-    known = ~np.isnan(outcome)
-    bins, place, sizes = np.unique(_bin(historical[known]), return_inverse=True, return_counts=True)
-    return bins, np.bincount(place, outcome[known]) / sizes, sizes
+def outcome_by_bin(historical: Floats, outcome: Floats) -> Binned:
+    return means_by(np.floor(historical / BIN_WIDTH), outcome)
 
 
 def expected_outcome(returns: Floats, historical: Floats, outcome: Floats) -> Floats:
-    """The outcome of the patients whose historical return was in the same bin. An empty bin takes
-    its rate from the bins on each side."""
-    bins, rates, _ = outcome_by_bin(historical, outcome)
-    return np.interp(_bin(returns), bins, rates)
-
-
-def _bin(returns: Floats) -> Ints:
-    return np.array(np.floor(returns / BIN_WIDTH), np.int64)
+    """The outcome of the patients whose historical return was in the same bin."""
+    return outcome_by_bin(historical, outcome).at(np.floor(returns / BIN_WIDTH))

@@ -10,11 +10,12 @@ from matplotlib.figure import Figure as Canvas
 from resus.arrays import Ints
 from resus.columns.ohca import COLUMNS
 from resus.report.blocks import Block, Figure, Section
-from resus.report.plots import INK, SKY
+from resus.report.plots import GREY, INK, SKY
 from resus.studies.ohca.chances.conditions import spoken
-from resus.studies.ohca.paper.characteristics import characteristics
 from resus.studies.ohca.paper.courses import CYCLES
 from resus.studies.ohca.paper.inputs import HIGH_LEVEL_ED, HIGH_LEVEL_LABEL
+from resus.studies.ohca.paper.process import LEAVE, STAY
+from resus.studies.ohca.paper.report.patients import characteristics
 from resus.studies.ohca.paper.train import Trained
 from resus.studies.ohca.timeline import CYCLE_MIN, HORIZON_MIN, TIMES_MIN
 from resus.tables.column import Column
@@ -35,9 +36,13 @@ def advice_section(
         f"{EARLY_MIN} to {LATE_MIN - CYCLE_MIN} min": (advice >= EARLY_MIN) & (advice < LATE_MIN),
         f"{LATE_MIN} min or more": advice >= LATE_MIN,
     }
+    lower, median, upper = np.quantile(trained.advice_min, [0.25, 0.5, 0.75])
     blocks: list[Block] = [
-        "This is the network's advice for every test patient, before the saved model hands back to "
-        "usual care those for whom the registry cannot support it.",
+        f"For the {len(advice):,} test patients, the median advised time on scene is {median:g} "
+        f"minutes (quartiles {lower:g} to {upper:g}). This is the network's advice as the paper "
+        "gives it, before the saved model hands back to usual care those for whom the registry "
+        "cannot support it.",
+        _preferences(trained, bands, min_count),
         _violins(
             "paper_figure_6",
             "The longest time on scene that is advised, by characteristic (the paper's Figure 6)",
@@ -50,7 +55,7 @@ def advice_section(
         ),
         _violins(
             "paper_ecpr",
-            "Advice for possible ECPR candidates (the paper's Supplementary Figure 4)",
+            "Advice for extracorporeal CPR candidates (the paper's Supplementary Figure 4)",
             _advice_in(_ecpr_candidates(ecpr_max_age), trained, min_count),
         ),
     ]
@@ -65,10 +70,44 @@ def advice_section(
     return Section("The paper's method: its advice", blocks)
 
 
+def _preferences(trained: Trained, bands: Mapping[str, pl.Series], min_count: int) -> Figure:
+    episodes = trained.test.process.episodes
+    state, lead = episodes.state[episodes.is_first], np.empty((len(trained.advice_min), CYCLES))
+    for cycle, time in enumerate(trained.times):
+        state[:, -2:] = time, False
+        q = trained.chosen.network(state)
+        lead[:, cycle] = q[:, LEAVE] - q[:, STAY]
+
+    def draw(canvas: Canvas) -> None:
+        axes = canvas.subplots()
+        axes.axhline(0, color=GREY, linewidth=0.8, linestyle="--")
+        for (label, band), marker in zip(bands.items(), "os^", strict=True):
+            if _may_be_shown(band, min_count):
+                mean, named = lead[band.to_numpy()].mean(axis=0), f"{label} ({band.sum():,})"
+                axes.plot(TIMES_MIN, mean, marker=marker, markersize=3, label=named)
+        axes.set(xlabel="Minutes of resuscitation without ROSC", ylabel="Leaving minus staying")
+        if axes.get_legend_handles_labels()[0]:
+            canvas.legend(loc="outside lower center", ncols=3)
+
+    title = "How the advised time comes about (the paper's Supplementary Figure 3)"
+    note = (
+        "A Q-value is the network's guess at what an action is worth. Each line is the mean "
+        "difference of the two in the test patients with that advice. A patient is advised to "
+        "leave at the first allowed time at which their own line is above 0."
+    )
+    return Figure("paper_q_values", title, draw, note, (7.0, 2.9))
+
+
+def _may_be_shown(member: pl.Series, min_count: int) -> bool:
+    """Neither the group's size nor that of the rest is a small count."""
+    size = member.sum()
+    return size >= max(min_count, 1) and not 0 < len(member) - size < min_count
+
+
 def _by_input(trained: Trained) -> Groups:
     groups: dict[str, pl.Expr] = {}
     for column in COLUMNS:
-        if column.name in trained.encoder.columns:
+        if column.name in trained.encoder.recorded:
             groups |= _levels(column)
     return groups
 
@@ -94,7 +133,7 @@ def _ecpr_candidates(max_age: int) -> Groups:
         "and witnessed": witnessed,
         "and in an ECPR district": witnessed & pl.col("ecpr_district"),
         "Had ECPR": pl.col("ecpr"),
-        "Had immediate PCI": pl.col("immediate_pci"),
+        "Had immediate coronary intervention": pl.col("immediate_pci"),
     }
 
 
@@ -103,7 +142,7 @@ def _advice_in(groups: Groups, trained: Trained, min_count: int) -> dict[str, In
     return {"All": trained.advice_min} | {
         member.name: trained.advice_min[member.to_numpy()]
         for member in members
-        if member.sum() >= max(min_count, 1)
+        if _may_be_shown(member, min_count)
     }
 
 
@@ -120,7 +159,10 @@ def _violins(name: str, title: str, advice: Mapping[str, Ints]) -> Figure:
             _draw_violins(axes, part)
             axes.set_ylim(height - 0.4, -0.6)
 
-    note = "Test patients. Each shape is scaled to its commonest time, and the dot is the median."
+    note = (
+        "Test patients, with their number in brackets. A shape's thickness is the share advised "
+        "that time, scaled to the row's commonest. The dot is the median."
+    )
     return Figure(name, title, draw, note, (7.0, 0.9 + 0.26 * height))
 
 
@@ -132,6 +174,6 @@ def _draw_violins(axes: Axes, groups: Sequence[tuple[str, Ints]]) -> None:
         axes.fill_between(times, row - half, row + half, step="mid", color=SKY, linewidth=0)
     medians = [np.median(minutes) for _, minutes in groups]
     axes.plot(medians, range(len(groups)), "o", color=INK, markersize=3)
-    axes.set_yticks(range(len(groups)), [label for label, _ in groups], size=8)
+    axes.set_yticks(range(len(groups)), [f"{label} ({len(of):,})" for label, of in groups], size=7)
     axes.set(xlabel="Advised minutes", xlim=(-1, HORIZON_MIN + CYCLE_MIN), xticks=TIMES_MIN[::5])
     axes.tick_params(axis="y", length=0)

@@ -1,5 +1,7 @@
 """The methods paragraphs, from the run's own settings, and the departures from the paper."""
 
+from statistics import median
+
 from resus.report.blocks import Block
 from resus.studies.ohca.limits import Limits
 from resus.studies.ohca.paper import values
@@ -10,7 +12,8 @@ DEPARTURES = (
     (
         "The seed is chosen on the validation patients",
         "The paper picks the best of 30 on the test set and reports that same estimate, which "
-        "overstates it.",
+        "overstates it. The finding uses none of the paper's estimates, whose intervals leave "
+        "out the estimator's own error.",
     ),
     (
         "Earlier rewards are added back before a Q-value is read as a chance of survival",
@@ -20,10 +23,6 @@ DEPARTURES = (
     (
         "Termination rules are audited, and never advised",
         "A network's value is no ground for stopping resuscitation.",
-    ),
-    (
-        "The finding comes from the evaluation that both methods share",
-        "The paper's intervals leave out the error of its estimator, and it checks no overlap.",
     ),
     (
         "Gaps are drawn at random for training patients only",
@@ -40,23 +39,25 @@ DEPARTURES = (
         "The paper states no earliest time, and its registry has no terminations.",
     ),
 )
+LATE_INPUT = (
+    "The saved policy does not read mechanical CPR, and imputes it",
+    "A crew may start it at any time, so its record can give away that ROSC did not come, which "
+    "would pass for a gain. The networks and the paper's own estimates do use it. If it is settled "
+    "before the first decision in your system, name it in late_predictors.",
+)
 
 
 def methods(trained: Trained, limits: Limits, settings: PaperTraining) -> list[Block]:
     encoder, schedule = trained.encoder, cql_schedule(settings.steps)
     steps = [candidate.network.gradient_steps for candidate in trained.candidates]
     capped = steps.count(schedule.steps)
-    late = (
-        " As in the paper, mechanical CPR is an input, though it may be started at any time before "
-        "departure."
-    )
     state = (
         "Patients outside the test set were split 8:2 into training and validation sets. Gaps were "
         "filled by stochastic regression imputation. Factor analysis of mixed data reduced "
         f"{len(encoder.labels)} inputs to {len(encoder.famd.explained)} components, with "
         f"{encoder.famd.explained.sum():.0%} of their variance. These, the scaled time and ROSC "
-        "were the state at each 2-minute cycle, and the action was to stay or to transport."
-        f"{late if 'mechanical_cpr' in encoder.columns else ''} The reward for staying was the "
+        "were the state at each 2-minute cycle, and the action was to stay or to transport. The "
+        "reward for staying was the "
         f"hazard of ROSC, from a random survival forest of {settings.trees} trees, times the "
         "survival of training patients with ROSC in that cycle. The last reward brought the sum to "
         "1 for a survivor and to 0 otherwise."
@@ -67,8 +68,9 @@ def methods(trained: Trained, limits: Limits, settings: PaperTraining) -> list[B
         f"(alpha {ALPHA}, Adam at {schedule.learning_rate:g}, batch {schedule.batch}, discount "
         f"{schedule.discount:g}, target copied every {schedule.target_every:,} steps) until its "
         f"validation loss was within {schedule.tolerance:.0%} of its mean over "
-        f"{schedule.patience + 1} checks. That took {min(steps):,} to {max(steps):,} steps; "
-        f"{capped} reached the cap of {schedule.steps:,}. Transport was forced at ROSC and at "
+        f"{schedule.patience + 1} checks, or for {schedule.steps:,} steps at most. The median was "
+        f"{median(steps):,.0f} steps, and {capped} of {len(steps)} reached that cap. Transport was "
+        "forced at ROSC and at "
         f"{limits.max_scene_min} minutes, and otherwise barred before {limits.min_scene_min}. Each "
         f"policy was valued by fitted Q-evaluation (FQE, {settings.fqe_steps:,} steps) with "
         f"{values.RESAMPLES:,} bootstrap resamples. The one with the highest lower limit on the "

@@ -4,16 +4,17 @@ from collections.abc import Mapping
 from dataclasses import replace
 from itertools import pairwise
 
-import numpy as np
 import polars as pl
 from matplotlib.figure import Figure as Canvas
 
 from resus.columns.ohca import COLUMNS
+from resus.evaluate.binned import means_by
 from resus.report.baseline import baseline
 from resus.report.blocks import Figure, Grid, Section
-from resus.report.plots import BLUE, ORANGE, as_percent
-from resus.studies.ohca.paper.courses import CYCLES, Courses
+from resus.report.plots import BLUE, ORANGE
+from resus.studies.ohca.paper.courses import Courses
 from resus.studies.ohca.paper.inputs import HIGH_LEVEL_ED, HIGH_LEVEL_LABEL
+from resus.studies.ohca.paper.report.rates import draw_rates
 from resus.studies.ohca.paper.train import Frames
 from resus.studies.ohca.timeline import TIMES_MIN
 from resus.tables.column import Column
@@ -95,15 +96,12 @@ def _courses_figure(training: Courses, min_count: int) -> Figure:
     def draw(canvas: Canvas) -> None:
         counts, survival = canvas.subplots(1, 2)
         for label, ended, colour, offset_min in endings:
-            patients = np.bincount(training.cycle[ended], minlength=CYCLES)
-            lived = np.bincount(training.cycle[ended], training.survived[ended], minlength=CYCLES)
-            shown = patients >= max(min_count, 1)
-            minutes = TIMES_MIN[shown]
-            counts.bar(minutes + offset_min, patients[shown], 0.8, color=colour, label=label)
-            survival.plot(minutes, lived[shown] / patients[shown], "o-", color=colour, markersize=3)
+            by_time = means_by(TIMES_MIN[training.cycle[ended]], training.survived[ended])
+            shown = by_time.with_at_least(min_count)
+            counts.bar(shown.bins + offset_min, shown.sizes, 0.8, color=colour, label=label)
+            draw_rates(survival, shown.bins, shown, colour)
         counts.set(title="a  Patients", xlabel="Minutes of resuscitation")
         survival.set(title="b  Survival", xlabel="Minutes of resuscitation", ylim=(0, None))
-        as_percent(survival)
         canvas.legend(loc="outside lower center", ncols=2)
 
     return Figure(
@@ -111,6 +109,7 @@ def _courses_figure(training: Courses, min_count: int) -> Figure:
         "When training patients left or had ROSC, and how many survived (the paper's Figure 3)",
         draw,
         "A long scene is the mark of a heart that did not restart, so a fall in survival with time "
-        f"is no evidence that staying harms. Times with under {min_count} patients are left out.",
+        "is no evidence that staying harms. Bars in b are 95% intervals. Times with under "
+        f"{min_count} patients are left out.",
         (7.0, 3.1),
     )

@@ -1,14 +1,18 @@
 """The paper's rule that flags a patient with a low Q-value at departure, for the audit alone."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure as Canvas
 
-from resus.arrays import Floats
+from resus.arrays import Bools, Floats
+from resus.evaluate.estimate import rate
 from resus.learn.network import Network
-from resus.report.blocks import Figure, Section
+from resus.report import cells
+from resus.report.blocks import Figure, Grid, Section
+from resus.report.cells import Cell
 from resus.report.plots import BLUE, GREY, ORANGE
 from resus.studies.ohca.paper.process import LEAVE
 from resus.studies.ohca.paper.train import Arm, Trained
@@ -20,23 +24,27 @@ SPECIFICITY = 0.99
 
 def audit_with_q_rule(trained: Trained, min_count: int) -> tuple[Section, dict[str, Any]]:
     network = trained.chosen.network
-    shaped, chance = q_at_departure(network, trained.test)
-    in_training = q_at_departure(network, trained.training)
-    cut = _specific_cut(in_training[1], trained.training)
-    rules = {
-        f"Chance under {PUBLISHED_CUT}": chance < PUBLISHED_CUT,
-        f"Chance under {cut:.3f}, this registry's cut".replace("-", "−"): chance < cut,
-        f"Uncorrected Q under {PUBLISHED_CUT}": shaped < PUBLISHED_CUT,
-    }
-    section, summary = audit(trained.test.frame, min_count, rules)
-    explanation = (
-        "These are the test patients. The paper flags a patient whose Q-value for transport, at "
-        f"the time of departure, is under {PUBLISHED_CUT}. But that Q-value is the chance of "
-        "survival less the rewards already earned, which are highest for those likeliest to have "
-        'ROSC. "Chance" adds them back. This registry\'s cut is the highest with a specificity of '
-        f"{SPECIFICITY} in the training patients. A network's output can fall below 0."
+    in_test, in_training = (
+        q_at_departure(network, arm) for arm in (trained.test, trained.training)
     )
-    blocks = [*section.blocks, explanation, _cuts_figure(in_training, trained.training)]
+    cut = _specific_cut(in_training[1], trained.training)
+    section, summary = audit(trained.test.frame, min_count, _rules(*in_test, cut))
+    explanation = (
+        f"These are the {trained.test.frame.height:,} test patients. The paper flags a patient "
+        "whose Q-value for transport (the network's guess at its worth) is under "
+        f"{PUBLISHED_CUT} at departure. But that Q-value is the chance of survival less the "
+        "rewards already earned, which are highest for those likeliest to have ROSC. “Chance” adds "
+        "them back, and can still fall below 0, as a network's output may. This registry's cut is "
+        f"the highest with a specificity of {SPECIFICITY} in the training patients."
+    )
+    caution, *audited = section.blocks
+    blocks = [
+        caution,
+        explanation,
+        *audited,
+        _specificities(_rules(*in_training, cut), trained.training),
+        _cuts_figure(in_training, trained.training),
+    ]
     return replace(section, blocks=blocks), summary
 
 
@@ -45,6 +53,30 @@ def q_at_departure(network: Network, arm: Arm) -> tuple[Floats, Floats]:
     episodes = arm.process.episodes
     q = network(episodes.state)
     return q[episodes.is_last, LEAVE], arm.process.chance_of_survival(q)[episodes.is_last, LEAVE]
+
+
+def _rules(shaped: Floats, chance: Floats, own_cut: float) -> dict[str, Bools]:
+    return {
+        f"Chance under {PUBLISHED_CUT}": chance < PUBLISHED_CUT,
+        f"Chance under {cells.decimal(own_cut)}, this registry's cut": chance < own_cut,
+        f"Uncorrected Q under {PUBLISHED_CUT}": shaped < PUBLISHED_CUT,
+    }
+
+
+def _specificities(rules: Mapping[str, Bools], training: Arm) -> Grid:
+    rows: list[list[Cell | str]] = []
+    for name, flagged in rules.items():
+        spared = ~(flagged & training.courses.transported)[training.courses.survived]
+        counted = cells.count(spared.sum(), len(spared))
+        rows.append([name, cells.decimal(rate(spared)).hidden_with(counted)])
+    return Grid(
+        "paper_q_rule_training",
+        "Each Q-value rule in the training patients",
+        ["Rule", "Specificity for death"],
+        rows,
+        "Specificity is the share of survivors whom the rule does not flag. The paper chooses its "
+        "cut by this figure.",
+    )
 
 
 def _survivors(score: Floats, arm: Arm) -> Floats:

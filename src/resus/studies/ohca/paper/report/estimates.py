@@ -7,25 +7,32 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure as Canvas
 
 from resus.arrays import Floats
+from resus.evaluate.binned import means_by
 from resus.report import cells
 from resus.report.blocks import Block, Caution, Figure, Grid, Section
-from resus.report.plots import AMBER, BLUE, GREY, INK, ORANGE, as_percent
+from resus.report.plots import AMBER, BLUE, GREY, INK, ORANGE
 from resus.studies.ohca.paper import values
+from resus.studies.ohca.paper.report.rates import draw_rates
 from resus.studies.ohca.paper.train import Trained
 from resus.studies.ohca.paper.values import HISTORICAL, LEARNED, OUTCOMES
 from resus.studies.ohca.timeline import CYCLE_MIN
 
 TOO_NARROW = (
+    "The intervals in this section resample a network's predictions, as the paper does. They leave "
+    "out the network's own error, so they are far too narrow, and nothing here checks that crews "
+    "ever did what a policy asks. The finding at the top of this report does not rest on them."
+)
+TERMS = (
     "The paper values a policy by fitted Q-evaluation (FQE): a network predicts each patient's "
-    "return, or chance of survival, under it. The intervals in this section resample those "
-    "predictions, as the paper does. They leave out the network's own error, so they are far too "
-    "narrow, and nothing here checks that crews ever did what a policy asks. The finding at the "
-    "top of this report does not rest on them."
+    "expected return under that policy, which here is a chance of survival. The policy's value is "
+    "the mean. The historical policy is what the crews did, and the 10- and 30-minute policies "
+    "leave then unless ROSC comes first."
 )
 
 
 def values_section(trained: Trained, ablations: Mapping[str, Trained], min_count: int) -> Section:
     blocks: list[Block] = [
+        TERMS,
         Caution(TOO_NARROW),
         _policies(trained),
         _figure_4(trained, min_count),
@@ -37,18 +44,29 @@ def values_section(trained: Trained, ablations: Mapping[str, Trained], min_count
 
 
 def _policies(trained: Trained) -> Grid:
-    outcome = trained.estimates.outcome
-    survival = trained.test.courses.survived.mean()
+    outcome, lead = trained.estimates.outcome, trained.estimates.lead
+    survived = trained.test.courses.survived
     return Grid(
         "paper_policy_values",
         "Each policy on the test patients, by the paper's estimator (its Figure 4e)",
-        ["Policy", "Policy value", *(OUTCOMES[name] for name in outcome)],
         [
-            [policy, cells.decimal(value), *(cells.percent(of[policy]) for of in outcome.values())]
+            "Policy",
+            "Policy value",
+            *(OUTCOMES[name] for name in outcome),
+            "Learned policy's lead in survival, points",
+        ],
+        [
+            [
+                policy,
+                cells.decimal(value),
+                *(cells.percent(of[policy]) for of in outcome.values()),
+                cells.points(lead[policy]) if policy in lead else "",
+            ]
             for policy, value in trained.estimates.value.items()
         ],
-        f"The historical policy's value should be the survival observed, {survival:.3f}. Outcomes "
-        f"are those of patients whose historical return was in the same bin of {values.BIN_WIDTH}.",
+        f"The historical policy's value should be the survival observed in these {len(survived):,} "
+        f"patients, {survived.mean():.3f}. Outcomes are those of patients whose historical return "
+        f"was in the same bin of {values.BIN_WIDTH}.",
     )
 
 
@@ -98,8 +116,9 @@ def _figure_4(trained: Trained, min_count: int) -> Figure:
         "Fitted Q-evaluation of each policy (the paper's Figure 4)",
         draw,
         "The box in a holds every seed's value on the validation patients, where the seed was "
-        "chosen. All else is on the test patients. In b a cross is the mean. Bins with under "
-        f"{min_count} patients are left out of c and d.",
+        f"chosen. All else is on the {trained.test.frame.height:,} test patients. In b a cross is "
+        "the mean. Bars are 95% intervals, and in c returns on the dashed line are right. Bins "
+        f"with under {min_count} patients are left out of c and d.",
         (7.0, 5.4),
     )
 
@@ -117,11 +136,9 @@ def _policy_values(axes: Axes, trained: Trained) -> None:
 
 
 def _calibration(axes: Axes, historical: Floats, outcome: Floats, min_count: int) -> None:
-    bins, rates, sizes = values.outcome_by_bin(historical, outcome)
-    shown = sizes >= min_count
-    axes.plot((bins[shown] + 0.5) * values.BIN_WIDTH, rates[shown], "o-", markersize=3)
+    rates = values.outcome_by_bin(historical, outcome).with_at_least(min_count)
+    draw_rates(axes, (rates.bins + 0.5) * values.BIN_WIDTH, rates)
     axes.set_ylabel("Observed")
-    as_percent(axes)
 
 
 def _figure_5(trained: Trained, min_count: int) -> Figure:
@@ -129,18 +146,15 @@ def _figure_5(trained: Trained, min_count: int) -> Figure:
     actual_min = CYCLE_MIN * course.cycle
     # Resuscitation on scene ends at a ROSC or termination that comes before the advised time.
     advised_min = np.minimum(trained.advice_min, np.where(course.transported, np.inf, actual_min))
-    shifts, place, sizes = np.unique(
-        advised_min - actual_min, return_inverse=True, return_counts=True
-    )
-    gains = np.bincount(place, trained.returns[LEARNED] - trained.returns[HISTORICAL]) / sizes
-    shown = sizes >= min_count
+    gains = trained.returns[LEARNED] - trained.returns[HISTORICAL]
+    shown = means_by(advised_min - actual_min, gains).with_at_least(min_count)
 
     def draw(canvas: Canvas) -> None:
         gain, patients = canvas.subplots(2, 1, sharex=True)
         gain.axhline(0, color=GREY, linewidth=0.8, linestyle="--")
-        gain.plot(shifts[shown], gains[shown], "o-", markersize=3)
+        gain.plot(shown.bins, shown.means, "o-", markersize=3)
         gain.set(title="a  Mean expected return, learned minus historical")
-        patients.bar(shifts[shown], sizes[shown], 1.6)
+        patients.bar(shown.bins, shown.sizes, 1.6)
         patients.set(title="b  Patients", xlabel="Minutes on scene, learned minus historical")
 
     title = "Who would be moved, and the change in expected return (the paper's Figure 5)"

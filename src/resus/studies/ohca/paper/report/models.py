@@ -11,12 +11,25 @@ from resus.studies.ohca.paper.inputs import Encoder
 from resus.studies.ohca.paper.train import Arm, Trained
 from resus.studies.ohca.timeline import TIMES_MIN
 
+REWARDS = (
+    "Survival is known only at the end, so the method also rewards each cycle of staying by the "
+    "hazard of ROSC: its chance in that cycle, given none so far. A random survival forest, which "
+    "is an average of many decision trees, estimates it."
+)
+STATE = (
+    "The networks do not see the inputs themselves, but the few weighted sums, or components, that "
+    "hold most of their variance. Each network starts from its own random seed, and learns by "
+    "conservative Q-learning (CQL), which marks down what crews seldom did."
+)
 
-def models_section(trained: Trained) -> Section:
-    blocks: list[Block] = [_forests(trained.hazard), _hazards(trained.test)]
+
+def models_section(trained: Trained, min_count: int) -> Section:
+    blocks: list[Block] = [REWARDS, _forests(trained.hazard)]
+    if np.bincount(trained.test.courses.rosc, minlength=2).min() >= max(min_count, 1):
+        blocks.append(_hazards(trained.test))
     if trained.hazard.chosen is None:
         blocks = ["No training patient had ROSC on scene, so there is no reward for staying."]
-    blocks += [_loadings(trained.encoder), _losses(trained)]
+    blocks += [STATE, _loadings(trained.encoder), _losses(trained)]
     return Section("The paper's method: rewards, state and training", blocks)
 
 
@@ -35,17 +48,26 @@ def _forests(hazard: Hazard) -> Grid:
             ]
             for trial in hazard.trials
         ],
+        "The C-index is the chance that, of two patients, the one with the earlier ROSC was ranked "
+        "higher: 0.5 is a coin toss. The Brier score is a mean squared error, so lower is better.",
     )
 
 
 def _hazards(test: Arm) -> Figure:
+    rosc = test.courses.rosc
+
     def draw(canvas: Canvas) -> None:
         axes = canvas.subplots()
-        rosc = test.courses.rosc
         for label, group, colour in (("Had ROSC on scene", rosc, ORANGE), ("Did not", ~rosc, BLUE)):
-            if group.any():
-                mean = test.hazard[group].mean(axis=0)
-                axes.plot(TIMES_MIN[:-1], mean, "o-", color=colour, markersize=3, label=label)
+            mean = test.hazard[group].mean(axis=0)
+            axes.plot(
+                TIMES_MIN[:-1],
+                mean,
+                "o-",
+                color=colour,
+                markersize=3,
+                label=f"{label} ({group.sum():,})",
+            )
         axes.set(xlabel="Minutes of resuscitation", ylabel="Chance of ROSC in the next cycle")
         axes.set_ylim(0, None)
         as_percent(axes)
@@ -86,4 +108,5 @@ def _losses(trained: Trained) -> Figure:
         axes.set(xlabel="Gradient steps", ylabel="Validation loss", xlim=(0, None), ylim=(0, None))
         axes.legend(loc="lower right")
 
-    return Figure("paper_training", "The loss of each CQL network", draw, inches=(7.0, 2.6))
+    note = "The error of its values on the validation patients. Grey lines are the other seeds."
+    return Figure("paper_training", "The loss of each CQL network", draw, note, (7.0, 2.6))
