@@ -1,8 +1,9 @@
 """What a column declaration is."""
 
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 Kind = Literal["number", "yes_no", "category", "text", "date"]
 Role = Literal[
@@ -14,6 +15,20 @@ Role = Literal[
     "description",  # for tables only
     "outcome",
 ]
+# No number is possible beyond this, whatever its column.
+LARGEST = 1e15
+
+
+class Impossible(NamedTuple):
+    """A way in which a number cannot be true, as data that a page can apply too."""
+
+    problem: str
+    # The number is impossible on this side of the closed range from `low` to `high`.
+    side: Literal["inside", "outside"]
+    low: float
+    high: float
+    # Only what follows the decimal point is tested.
+    of_decimals: bool = False
 
 
 @dataclass(frozen=True)
@@ -45,6 +60,21 @@ class Column:
     note: str = ""
     # One of the registry's own predictors, which study.toml declares.
     own: bool = False
+
+    @property
+    def possible(self) -> tuple[float, float]:
+        return self.range or (-LARGEST, LARGEST)
+
+    @property
+    def impossible(self) -> list[Impossible]:
+        low, high = self.possible
+        outside = f"outside {low:.10g} to {high:.10g} {self.unit}".strip()
+        ways = [Impossible(outside, "outside", low, high)]
+        if self.whole:
+            ways.append(Impossible("not a whole number", "outside", 0, 0, of_decimals=True))
+        if self.unit == "%" and self.typical and self.typical[0] > 10:
+            ways.append(Impossible("a fraction, not a percentage", "inside", sys.float_info.min, 1))
+        return ways
 
     @property
     def unobtainable_flag(self) -> str:

@@ -10,7 +10,7 @@ from resus.service.fhir.chart import VOID, Chart, time_of
 from resus.service.fhir.codes import GCS_PARTS, Codes
 from resus.service.fhir.resources import Concept, Measured, Observation, Quantity
 from resus.tables import units, words
-from resus.tables.column import Column
+from resus.tables.column import LARGEST, Column
 from resus.tables.values import categories
 
 # A monitor's clock may run this far ahead of ours.
@@ -130,7 +130,7 @@ def _converted(amount: float, quantity: Quantity, blank: Reading) -> Reading:
     if unit is None:
         given = f'its unit "{words.shown(spelling)}"' if spelling else "a value with no unit"
         return replace(blank, problem=f"{given} cannot be read as {column.unit or 'a score'}")
-    if abs(amount) > 1e15:
+    if abs(amount) > LARGEST:
         return replace(blank, problem="its value is impossible")
     value = round(units.convert(float(amount), unit, units.of(column)[0]), 9)
     return replace(blank, value=value, comparator=quantity.comparator or "")

@@ -12,7 +12,6 @@ from resus.model.graph import Node
 from resus.model.model import Model
 from resus.tables import units, words
 from resus.tables.column import Column
-from resus.tables.values import numbers
 
 # Of all the units that a column can be read in, those that an instrument or a person would give.
 _OFFERED = {
@@ -27,10 +26,6 @@ _OFFERED = {
     **dict.fromkeys(("glucose", "bun", "calcium", "magnesium"), ("mmol/L",)),
 }
 _SPELT = {"C": "°C", "F": "°F", "umol/L": "µmol/L", "10^3/uL": "10³/µL", "ems": "EMS"}
-# By how each of the table reader's problems starts: the test of it in scripts/entries.js.
-_TESTS = {"outside": "range", "not": "whole", "a": "fraction"}
-# For a column that declares no range, as in the table reader.
-_LARGEST = 1e15
 # These hold for all of a patient's rows.
 _LASTING = ("age", "sex")
 
@@ -94,21 +89,14 @@ def _number(column: Column, model: Model) -> dict[str, Any]:
     mapped = model.settings.get("columns", {}).get(column.name, {}).get("unit")
     of_registry = units.find(mapped, column) if mapped else None
     return {
-        "range": _range(column),
-        "impossible": [
-            {"test": _TESTS[problem.split()[0]], "problem": problem}
-            for problem in numbers.impossible(np.empty(0), column)
-        ],
+        "range": column.possible,
+        "impossible": [way._asdict() for way in column.impossible],
         "units": [
             {"name": u.name, "words": _spelt(u.name), "size": u.size, "zero": u.zero}
             for u in offered
         ],
         "usual_unit": (of_registry if of_registry and of_registry in offered else own).name,
     }
-
-
-def _range(column: Column) -> tuple[float, float]:
-    return column.range or (-_LARGEST, _LARGEST)
 
 
 def _cuts(column: Column, steps: Sequence[Node]) -> list[float]:
@@ -122,7 +110,7 @@ def _cuts(column: Column, steps: Sequence[Node]) -> list[float]:
             if not splits_below or step.inputs[1 - side].op != "constant":
                 return []
             cuts |= set(step.inputs[1 - side].settings["values"].tolist())
-    low, high = _range(column)
+    low, high = column.possible
     return sorted(cut for cut in cuts if low < cut <= high)
 
 
@@ -139,7 +127,7 @@ def _bands(column: Column, cuts: Sequence[float]) -> list[dict[str, str]]:
         ),
         f"{cuts[-1]:.10g} or more",
     ]
-    lowest = [_range(column)[0], *cuts]
+    lowest = [column.possible[0], *cuts]
     return [
         {"typed": np.format_float_positional(float(value), trim="-"), "words": name}
         for value, name in zip(lowest, named, strict=True)

@@ -22,7 +22,6 @@ _CLOCK = re.compile(r"(?:1899-12-3[01] )?(\d{1,4}):([0-5]\d):([0-5]\d(?:\.\d+)?)
 _GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(?:\{mark}\d{{3}})+") for mark in ".,"}
 # Converted readings are rounded, so that 98.6 F is 37 C and falls on the same side of a cut-off.
 _DECIMALS = 9
-_LARGEST = 1e15
 
 Mark = Literal[".", ","]
 
@@ -74,14 +73,11 @@ def in_declared_unit(written: Floats, scale: float, unit: units.Unit, column: Co
 
 def impossible(values: Floats, column: Column) -> dict[str, Bools]:
     """Each way in which a value cannot be true, and the values that are so."""
-    low, high = column.range or (-_LARGEST, _LARGEST)
-    ways = {
-        f"outside {low:.10g} to {high:.10g} {column.unit}".strip(): (values < low) | (values > high)
-    }
-    if column.whole:
-        ways["not a whole number"] = (np.floor(values) != values) & ~np.isnan(values)
-    if column.unit == "%" and column.typical and column.typical[0] > 10:
-        ways["a fraction, not a percentage"] = (values > 0) & (values <= 1)
+    ways = {}
+    for problem, side, low, high, of_decimals in column.impossible:
+        tested = np.modf(values)[0] if of_decimals else values
+        is_inside = (low <= tested) & (tested <= high)
+        ways[problem] = is_inside if side == "inside" else ~is_inside & ~np.isnan(values)
     return ways
 
 

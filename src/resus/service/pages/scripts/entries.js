@@ -1,11 +1,6 @@
 // From what was entered to the values that a graph reads.
 // An entry is absent (not entered), {unknown: true}, {unobtainable: true} or {typed, unit}.
 
-const IMPOSSIBLE = {
-  range: (value, [low, high]) => value < low || value > high,
-  whole: (value) => !Number.isInteger(value),
-  fraction: (value) => value > 0 && value <= 1,
-};
 // A comma before three digits could be a thousand or a decimal, so it is neither.
 const NUMBER = /^-?(\d+\.?|\d*\.\d+|\d*,(?!\d{3}$)\d+)$/;
 // As the table reader rounds them, so that 98.6 F is 37 C on either side of a cut-off.
@@ -31,7 +26,10 @@ function readNumber(field, typed, unitName) {
     const converted = (value - unit.zero) * (unit.size / own.size) + own.zero;
     value = Number(converted.toFixed(CONVERTED_DECIMALS));
   }
-  const broken = field.impossible.find(({ test }) => IMPOSSIBLE[test](value, field.range));
+  const broken = field.impossible.find(({ side, low, high, of_decimals }) => {
+    const tested = of_decimals ? value % 1 : value;
+    return (low <= tested && tested <= high) === (side === "inside");
+  });
   return broken ? { value: null, problem: broken.problem } : { value };
 }
 
