@@ -98,7 +98,7 @@ def test_overrides_reach_the_export(client, log):
     request_id = predict(client, ADULT, ADULT).headers["x-request-id"]
     assert fields(override(request_id="other")) == ["request_id"]
     assert fields(override(request_id=request_id)) == ["patient_id"]
-    assert override(request_id=request_id, patient_id=2).status_code == 200
+    assert override(request_id=request_id, patient_id=2.0).status_code == 200
     rows = resus.audit(log, "triage", out := log.parent / "out.csv")
     assert rows.select("encounter_id", "feedback", "feedback_reason").rows() == [
         ("e1", "overridden", "wrong-data"),
@@ -132,3 +132,48 @@ def test_an_empty_or_newer_log_is_explained(client, log):
     change(log, "PRAGMA user_version = 2")
     with pytest.raises(resus.InputError, match="Upgrade resus"):
         resus.audit(log, "triage")
+
+
+def test_a_log_that_is_moved_away_stops_the_answers_and_health_says_so(client, log):
+    assert client.get("/health").json()["audit"] == "on"
+    moved = log.rename(log.with_name("rotated"))
+    assert predict(client, ADULT).status_code == 503
+    assert client.get("/health").json()["audit"] == "failing"
+    moved.rename(log)
+    assert predict(client, ADULT).status_code == 200
+    assert client.get("/health").json()["audit"] == "on"
+
+
+@pytest.mark.parametrize("study", ["triage", "tbi"])
+def test_one_answer_can_be_given_again_from_the_log(runs, log, study):
+    client, out = client_of(runs(study), audit=log), log.with_name("inquiry.csv")
+    for map_mmhg, pulse in ((70, 125), (95, 60)):
+        values = charts.WELL | {"map_mmhg": map_mmhg, "heart_rate": pulse}
+        chart = [*charts.readings(values, 30), *charts.readings(values, 150), charts.encounter(250)]
+        assessment = charts.assess(client, *chart, study=study)
+    resus.audit(log, study, out, request=assessment["id"])
+    again, then = (
+        resus.predict(runs(study).path, out).row(-1, named=True),
+        charts.answer(assessment),
+    )
+    assert then["status"] == "ok"
+    assert {name: again[name] for name in then} == pytest.approx(then)
+    with pytest.raises(resus.InputError, match="--request"):
+        resus.audit(log, study, request="another")
+
+
+def test_patients_called_unknown_are_not_taken_for_one(client, log):
+    for _ in range(2):
+        predict(client, ADULT | {"patient_id": "Unknown"})
+    assert resus.audit(log, "triage")["patient_id"].n_unique() == 2
+
+
+def test_a_silent_pilot_shows_no_card_and_keeps_the_alert(runs, log):
+    now = datetime.now(UTC)
+    call = charts.hook_call(*charts.readings(charts.WELL | {"sbp_mmhg": 70}, now=now))
+    client = client_of(runs("triage"), audit=log, fhir={"silent": True})
+    assert client.post("/cds-services/triage", json=call).json() == {"cards": []}
+    kept = resus.audit(log, "triage").select("answer_alert", "interface")
+    assert kept.rows() == [(True, "cds-hooks-silent")]
+    with pytest.raises(resus.InputError, match="--audit"):
+        client_of(runs("triage"), fhir={"silent": True})

@@ -164,3 +164,14 @@ def test_the_complaint_of_an_earlier_visit_is_not_read(client):
 def test_a_long_note_in_the_chart_is_passed_over(client):
     note = charts.observation("34109-9", now=NOW, valueString="Seen and examined. " * 500)
     assert "risk of critical care" in card(client, hook_call(*vitals(), note))["summary"]
+
+
+@pytest.mark.parametrize(("method", "other"), [("recommended", {"unit": "furlong"}), ("paper", {})])
+def test_a_dangerous_sign_is_critical_whatever_the_model_says(runs, method, other):
+    now = datetime.now(UTC)
+    chart = [charts.reading("spo2", 80, now=now), charts.reading("temp_c", 37, now=now, **other)]
+    client = client_of(runs("triage", method))
+    [card] = client.post("/cds-services/triage", json=charts.hook_call(*chart)).json()["cards"]
+    assert card["indicator"] == "critical"
+    assert "DANGEROUS in an adult: oxygen saturation under 92" in card["summary"]
+    assert card["summary"].endswith("Not scored")

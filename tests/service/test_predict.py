@@ -219,3 +219,34 @@ def test_the_schema_comes_from_the_declarations(client):
     temperature = body["properties"]["patients"]["items"]["properties"]["temp_c"]
     assert temperature["anyOf"][0] == {"type": "number", "minimum": 13, "maximum": 46}
     assert "8310-5" in temperature["description"]
+
+
+@pytest.mark.parametrize(
+    "names", [[7.0, 7.5, 12345678901.0], ["7.0", "007", " a ", "7.00", "NA", "unknown", "", "B"]]
+)
+def test_a_patient_is_named_as_predict_names_them(runs, names):
+    patients = [ADULT | {"patient_id": name} for name in names]
+    answered = predict(client_of(runs("triage")), *patients).json()["predictions"]
+    expected = resus.predict(runs("triage").path, pl.DataFrame(patients))["patient_id"]
+    assert [one["patient_id"] for one in answered] == expected.to_list()
+
+
+def test_a_patient_of_whom_nothing_is_known_keeps_their_place(runs):
+    answered = predict(client_of(runs("triage")), {}, ADULT, {"age": "unknown"}, ADULT, {}).json()
+    assert [one["status"] == "ok" for one in answered["predictions"]] == [0, 1, 0, 1, 0]
+
+
+def test_csv_gets_the_answer_that_json_gets(runs):
+    client = client_of(runs("triage"))
+
+    def send(body):
+        headers = {"Content-Type": "text/csv; charset=utf-8"}
+        return client.post("/v1/triage/predict", content=body, headers=headers)
+
+    patients = [{"age": 71, "complaint": "fall, confused"}, {"age": 40, "temp_c": "99.1 F"}]
+    saved = '\ufeffage, complaint,temp_c\r\n71,"fall, confused",\r\n40,,99.1 F\r\n\r\n'
+    assert send(saved).json() == predict(client, *patients).json()
+    for faulty in ("age;spo2\n71;88", "age,spo2\n71", "age,age\n1,2", b"age,sex\n7,\xff", ""):
+        assert (send(faulty).status_code, fields(send(faulty))) == (400, ["body"])
+    assert fields(send("age,pulse\n71,150")) == ["patients[0].pulse"]
+    assert send("age,sex\n" + "71,m\n" * 10_001).status_code == 413

@@ -21,8 +21,12 @@ def audit(
     out: str | os.PathLike[str] | None = None,
     *,
     repeats: bool = False,
+    request: str | None = None,
 ) -> pl.DataFrame:
-    """One row per visit, arrest or window. With `repeats`, one for each time that it was scored."""
+    """One row per visit, arrest or window. With `repeats`, one for each time that it was scored.
+
+    With `request`, the rows of that one answer, from which `predict` gives the answer again.
+    """
     declared = columns.of(study)
     if out is not None:
         check_suffix(out)
@@ -30,18 +34,18 @@ def audit(
             raise InputError(f"{out} is the log itself, which would be lost. Choose another --out.")
     with closing(open_to_read(Path(log))) as database:
         try:
-            every = table.every_row(database, study, declared)
+            every = table.every_row(database, study, declared, request)
         except sqlite3.Error as error:
             raise InputError(f"{log} is damaged: {error}. Restore it from a copy.") from None
     if every.is_empty():
-        raise InputError(f"{log} holds no answer for {study}. Check the file and --study.")
-    frame = every if repeats else table.one_per_decision(every)
+        which = f"{study} to that --request" if request else study
+        raise InputError(f"{log} holds no answer for {which}. Check the file and --study.")
+    frame = every if repeats or request else table.one_per_decision(every)
     if left_out := every.height - frame.height:
         logging.getLogger("resus").info(
             f"Left out {left_out:,} rows that repeat a visit or window, or have no window. "
             "--repeats keeps them."
         )
     if out is not None:
-        write(frame, out)
-        Path(out).chmod(0o600)
+        write(frame, out, private=True)
     return frame

@@ -217,9 +217,13 @@ def audit(
     repeats: Annotated[
         bool, Option("--repeats", help="Every answer, not one for each visit or window.")
     ] = False,
+    request: Annotated[
+        str | None, Option(metavar="ID", help="Only the answer with this request_id.")
+    ] = None,
 ) -> None:
     """Export the audit log as a table for `validate`."""
-    say(f"Wrote {resus.audit(log, study, out, repeats=repeats).height:,} rows to {out}")
+    rows = resus.audit(log, study, out, repeats=repeats, request=request)
+    say(f"Wrote {rows.height:,} rows to {out}")
 
 
 @app.command()

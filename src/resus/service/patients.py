@@ -1,22 +1,24 @@
-"""The patients of a JSON request, as rows. What their values mean is left to the reader."""
+"""The patients of a JSON or CSV request, as rows. What their values mean is left to the reader."""
 
+import csv
+import io
 import math
-from difflib import get_close_matches
-from functools import lru_cache
+from collections.abc import Collection
+from itertools import islice
 from typing import Any
 
+import polars as pl
+
 from resus.service.faults import MOST_FAULTS, Fault, RequestError, refusal
+from resus.service.near_misses import inputs_like
 from resus.service.served import Row, Served
 from resus.tables import words
 from resus.tables.column import Column
-from resus.tables.mapping import headers
-from resus.tables.settings import Settings
+from resus.tables.values.cells import identifiers
 
 MAX_ROWS = 10_000
 MAX_CHARACTERS = 2000
 MAX_UNKNOWN_KEYS = 200
-# Words of a label that do not point to one measurement.
-_VAGUE = {"time", "since", "rate", "level", "score", "scale", "total", "patient", "visit", "status"}
 
 
 class PatientReader:
@@ -26,17 +28,8 @@ class PatientReader:
         self._declared = {column.name: column for column in model.columns}
         self._declared |= {flag: Column(flag, flag, "yes_no") for flag in flags}
         self._needs_ids = model.time_column is not None
-        settings = Settings(**model.settings)
-        self._other_names = {
-            column.name: {
-                *headers.header_keys(column, settings),
-                *column.synonyms,
-                words.header_key(column.label),
-            }
-            for column in served.inputs
-        }
         self._read = {column.name for column in model.to_read(served.policy)}
-        self._may_mean = lru_cache(maxsize=1024)(self._inputs_like)
+        self._may_mean = inputs_like(served)
 
     def read(self, patients: Any) -> tuple[list[Row], list[str]]:
         """The rows, and the keys that were ignored."""
@@ -44,7 +37,7 @@ class PatientReader:
             raise refusal("patients", 'Send {"patients": [{"age": 54, ...}]}.')
         if len(patients) > MAX_ROWS:
             raise refusal("patients", f"Send at most {MAX_ROWS:,} rows at a time.", 413)
-        rows: list[Row] = []
+        rows: dict[int, Row] = {}
         faults: list[Fault] = []
         # For each key that is not a column, the columns that some patient has beside it.
         ignored: dict[str, set[str]] = {}
@@ -59,15 +52,19 @@ class PatientReader:
                 ignored.setdefault(key, set()).update(row)
             if len(ignored) > MAX_UNKNOWN_KEYS:
                 raise refusal("patients", f"Over {MAX_UNKNOWN_KEYS} keys are not columns.")
-            if self._needs_ids and len(patients) > 1 and "patient_id" not in row:
-                wrong.setdefault("patient_id", "Name the patient, so that rows form a history.")
             faults += [Fault(f"patients[{position}].{key}", why) for key, why in wrong.items()]
             if len(faults) >= MOST_FAULTS:
                 break
-            rows.append(row)
-        if faults := faults + self._misspelt(first_seen, ignored):
+            rows[position] = row
+        faults += self._misspelt(first_seen, ignored)
+        _respell_identifiers(rows.values())
+        if self._needs_ids and len(patients) > 1:
+            remedy = "Name the patient, so that rows form a history."
+            unnamed = [position for position, row in rows.items() if "patient_id" not in row]
+            faults += [Fault(f"patients[{position}].patient_id", remedy) for position in unnamed]
+        if faults:
             raise RequestError(*faults)
-        return rows, sorted(ignored)
+        return list(rows.values()), sorted(ignored)
 
     def _cells(self, patient: dict[str, Any]) -> tuple[Row, list[str], dict[str, str]]:
         row, unknown, wrong = {}, [], {}
@@ -83,8 +80,6 @@ class PatientReader:
                 wrong[key] = problem
             elif cell := _cell(value):
                 row[key] = cell
-        if words.is_unknown(row.get("patient_id", "").casefold()):
-            row.pop("patient_id", None)
         return row, unknown, wrong
 
     def _misspelt(self, first_seen: dict[str, int], beside: dict[str, set[str]]) -> list[Fault]:
@@ -100,17 +95,28 @@ class PatientReader:
             if names
         ]
 
-    def _inputs_like(self, key: str) -> list[str]:
-        plain = words.header_key(key)
-        exact = [name for name, others in self._other_names.items() if plain in others]
-        telling = {word for word in plain.split("_") if len(word) > 3} - _VAGUE
-        return exact or [
-            name
-            for name, others in self._other_names.items()
-            if get_close_matches(plain, others, n=1, cutoff=0.72)
-            or others.intersection(plain.split("_")) - _VAGUE
-            or any(telling.intersection(other.split("_")) for other in others)
-        ]
+
+def from_csv(body: bytes) -> list[dict[str, str]]:
+    """As if they had come as JSON. One row past the limit is enough to refuse them."""
+    try:
+        lines = csv.reader(io.StringIO(body.decode("utf-8-sig"), newline=""), strict=True)
+        headers = [header.strip() for header in next(lines, [])]
+        rows = islice(filter(None, lines), MAX_ROWS + 1)
+        patients = [dict(zip(headers, cells, strict=True)) for cells in rows]
+    except (ValueError, csv.Error):
+        remedy = "Send CSV in UTF-8, with commas, and as many cells on each row as headers."
+        raise refusal("body", remedy, 400) from None
+    if len(set(headers)) < max(len(headers), 2):
+        remedy = "Start with a row of standard headers, each once, with commas between them."
+        raise refusal("body", remedy, 400)
+    return patients
+
+
+def _respell_identifiers(rows: Collection[Row]) -> None:
+    """As they would be read from a file, where 7.0 is patient 7 and NA is nobody."""
+    if any(written := [row.pop("patient_id", None) for row in rows]):
+        for row, name in zip(rows, identifiers(pl.Series(written, dtype=pl.String)), strict=True):
+            row |= {"patient_id": name} if name else {}
 
 
 def _wrong_type(value: str | float, column: Column, *, is_read: bool) -> str | None:

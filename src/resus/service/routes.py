@@ -1,7 +1,8 @@
-"""A model's plain routes: JSON in and out, overrides, and its pages."""
+"""A model's plain routes: advice as JSON, overrides, and its pages."""
 
 from typing import Annotated, Any
 
+import polars as pl
 from fastapi import APIRouter, Query, Request
 from fastapi.responses import HTMLResponse, JSONResponse, Response
 from pydantic import BaseModel, ConfigDict, Field
@@ -12,9 +13,10 @@ from resus.service.audit.log import AuditLog, Feedback
 from resus.service.faults import Fault, RequestError, json_object, parse, refusal
 from resus.service.guard import read_body
 from resus.service.pages import card_html, page_html
-from resus.service.patients import MAX_CHARACTERS, PatientReader
+from resus.service.patients import MAX_CHARACTERS, PatientReader, from_csv
 from resus.service.served import Served
 from resus.tables import words
+from resus.tables.values.cells import identifiers
 
 REQUEST_ID = "X-Request-Id"
 
@@ -35,13 +37,15 @@ def add_predict(router: APIRouter, policies: dict[str, Served], log: AuditLog) -
         f"/v1/{model.study}/predict",
         operation_id=f"{model.study}_predict",
         summary="Advice for each patient, as `resus predict` writes it",
-        **schemas.operation(schemas.patients(model), schemas.predictions(model)),
+        **schemas.operation(schemas.patients(model), schemas.predictions(model), takes_csv=True),
     )
     async def predict(
         request: Request,
         policy: Annotated[str | None, Query(json_schema_extra={"enum": [*policies]})] = None,
     ) -> Response:
-        document = json_object(await read_body(request))
+        body = await read_body(request)
+        is_csv = request.headers.get("content-type", "").lower().startswith(schemas.CSV)
+        document = {"patients": from_csv(body)} if is_csv else json_object(body)
         chosen = _policy(document, request, policy, list(policies))
         served = policies[chosen]
         rows, ignored = readers[chosen].read(document.get("patients"))
@@ -72,11 +76,10 @@ def add_override(router: APIRouter, served: Served, log: AuditLog) -> None:
         patients = log.patients_of(study, given.request_id)
         if patients is None:
             raise refusal("request_id", f"The log has no such answer for {study}.", 404)
-        if given.patient_id not in patients and (given.patient_id or len(patients) > 1):
+        name = identifiers(pl.Series([given.patient_id], dtype=pl.String)).item()
+        if name not in patients and (name or len(patients) > 1):
             raise refusal("patient_id", "Name one of the patients of that answer.")
-        kept = Feedback(
-            given.request_id, given.patient_id or None, "overridden", given.reason, None
-        )
+        kept = Feedback(given.request_id, name, "overridden", given.reason, None)
         await log.feedback(study, [kept])
         return JSONResponse({"recorded": True, "use": served.use, "model": served.about})
 

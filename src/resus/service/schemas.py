@@ -10,6 +10,8 @@ from resus.tables.column import Column
 
 Schema = dict[str, Any]
 
+CSV = "text/csv"
+
 _TEXT = {"type": "string"}
 _USE = {"enum": [NOT_FOR_CARE, NEEDS_APPROVAL]}
 _ADVICE_TYPES = {"yes_no": "boolean", "whole": "integer"}
@@ -28,13 +30,17 @@ ANY_OBJECT = {"type": "object"}
 
 
 def operation(
-    request: Schema, response: Schema = ANY_OBJECT, media: str = "application/json"
+    request: Schema,
+    response: Schema = ANY_OBJECT,
+    media: str = "application/json",
+    *,
+    takes_csv: bool = False,
 ) -> Schema:
     """Arguments for a route that reads its own body."""
     fault = FAULTS if media == "application/json" else ANY_OBJECT
-    body = {"required": True, "content": {media: {"schema": request}}}
+    content = {media: {"schema": request}} | ({CSV: {"schema": _TEXT}} if takes_csv else {})
     return {
-        "openapi_extra": {"requestBody": body},
+        "openapi_extra": {"requestBody": {"required": True, "content": content}},
         "responses": {
             "200": {"description": "The answer", "content": {media: {"schema": response}}},
             "4XX": {"description": "Each field at fault", "content": {media: {"schema": fault}}},

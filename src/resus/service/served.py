@@ -8,13 +8,16 @@ import polars as pl
 
 from resus.errors import InputError
 from resus.model import store
+from resus.model.compute import columns_read, compute_all
 from resus.model.model import Model
 from resus.model.score import score
 from resus.service.batches import Batches
 from resus.service.faults import Fault, RequestError, refusal
 from resus.tables import config
+from resus.tables.column import Column
 from resus.tables.load import load
 from resus.tables.settings import Settings
+from resus.tables.table import Table
 
 # By column, the cell as it would stand in a file. An unknown has no entry.
 Row: TypeAlias = dict[str, str]
@@ -26,7 +29,6 @@ class Served:
         self.model, self.policy = model, policy
         self.inputs = model.inputs(policy)
         self.identity, self.use = store.identity(model), model.use(policy)
-        self._headers = {name for c in self.inputs for name in (c.name, c.unobtainable_flag)}
         self._settings = config.for_new_data(Settings(**model.settings), None)
         self._batches = Batches(self._score_together)
         # The first call is slow, and a model that cannot score should stop the start.
@@ -53,23 +55,36 @@ class Served:
         given = {"patient_id": row["patient_id"], "status": "not_scored", "reason": reason}
         return given | {"use": self.use} | dict.fromkeys(self.model.policies[self.policy].advice)
 
+    def said_by(self, part: str, row: Row) -> str:
+        """The words of one of the model's parts, to which an impossible value is unknown."""
+        table = self._load([row], self.read_with(part))
+        return str(compute_all([self.model.parts[part]], table.frame)[0][0, 0])
+
+    def read_with(self, part: str) -> tuple[Column, ...]:
+        """The inputs, and the other columns that the part reads."""
+        read = columns_read([self.model.parts[part]])
+        return tuple(c for c in self.model.columns if c in self.inputs or c.name in read)
+
+    def _load(self, rows: Sequence[Row], columns: Sequence[Column]) -> Table:
+        # A column that nobody gives would be read to no purpose.
+        known = {name for column in columns for name in (column.name, column.unobtainable_flag)}
+        headers = known.intersection(chain(*rows)) | {c.name for c in columns if c.required}
+        cells = {header: [row.get(header) for row in rows] for header in headers}
+        frame = pl.DataFrame(cells, schema=dict.fromkeys(cells, pl.String))
+        return load(frame, columns, self._settings, scoring=True, each_alone=True)
+
     def _score_together(
         self, requests: Sequence[Sequence[Row]]
     ) -> list[tuple[list[Prediction], list[Fault]]]:
         names = [_patient_names(rows) for rows in requests]
         rows = [row for request in requests for row in request]
-        given = set().union(*rows)
-        # A column that nobody gives would be read to no purpose.
-        headers = (given & self._headers) | {c.name for c in self.inputs if c.required}
-        cells = {header: [row.get(header) for row in rows] for header in headers}
         # Two requests may both have a patient 1, whose histories must not meet.
-        cells["patient_id"] = [f"{i}:{name}" for i, own in enumerate(names) for name in own]
-        frame = pl.DataFrame(cells, schema=dict.fromkeys(cells, pl.String))
+        distinct = [f"{i}:{name}" for i, own in enumerate(names) for name in own]
         try:
-            table = load(frame, self.inputs, self._settings, scoring=True, each_alone=True)
+            table = self._load(rows, self.inputs)
             # These names need no reading, which would cost three queries.
             table.frame.replace_column(
-                table.frame.get_column_index("patient_id"), frame["patient_id"]
+                table.frame.get_column_index("patient_id"), pl.Series("patient_id", distinct)
             )
             predictions = score(self.model, table, self.policy).to_dicts()
         except InputError as error:

@@ -34,6 +34,9 @@ class FhirSettings(Section):
     icu_locations: tuple[str, ...] = Field(
         (), description="References such as `Location/icu`. Hours count from arrival at the first"
     )
+    silent: bool = Field(
+        False, description="CDS Hooks calls are scored and logged, and get no card"
+    )
     quiet_min: float = Field(
         60, ge=0, description="For this long, an unchanged alert to the same user is only `info`"
     )

@@ -2,12 +2,13 @@
 
 import json
 import logging
+import os
 import sqlite3
 import uuid
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from resus.errors import InputError
 from resus.service.batches import Batches
@@ -52,7 +53,9 @@ class AuditLog:
     """With no path, nothing is kept."""
 
     def __init__(self, path: Path | None) -> None:
+        self.state: Literal["off", "on", "failing"] = "off" if path is None else "on"
         self._database = None if path is None else _open_to_write(path)
+        self._opened = path and (path.resolve(), path.stat())
         self._batches = Batches(self._commit)
 
     @property
@@ -92,16 +95,22 @@ class AuditLog:
             self._database.close()
 
     def _commit(self, requests: Sequence[list[_Record]]) -> list[None]:
-        assert self._database
+        assert self._database and self._opened
+        path, opened = self._opened
         try:
+            # SQLite would go on writing to a file that was deleted, and every record be lost.
+            if not os.path.samestat(path.stat(), opened):
+                raise OSError("another file has taken its place")
             with self._database:
                 for table, row in (record for records in requests for record in records):
                     places = ", ".join("?" * len(row))
                     self._database.execute(f"INSERT INTO {table} VALUES ({places})", row)
-        except sqlite3.Error as error:
+        except (OSError, sqlite3.Error) as error:
+            self.state = "failing"
             logging.getLogger("resus").error("Could not write to the audit log: %s.", error)
             why = "It cannot be written, so the request was not answered."
             raise refusal("audit log", why, 503) from None
+        self.state = "on"
         return [None] * len(requests)
 
 

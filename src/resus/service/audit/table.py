@@ -7,6 +7,7 @@ from typing import Any
 
 import polars as pl
 
+from resus.tables import words
 from resus.tables.column import Column
 
 # A patient who is scored again after this long is on another visit.
@@ -17,11 +18,13 @@ _RECORDS_AT_A_TIME = 1000
 
 
 def every_row(
-    database: sqlite3.Connection, study: str, columns: tuple[Column, ...]
+    database: sqlite3.Connection, study: str, columns: tuple[Column, ...], request_id: str | None
 ) -> pl.DataFrame:
     """Each row that was scored: its inputs, then `answer_` columns, then the latest feedback."""
     parts = [
-        pl.DataFrame(rows, infer_schema_length=None) for rows in _rows(database, study) if rows
+        pl.DataFrame(rows, infer_schema_length=None)
+        for rows in _rows(database, study, request_id)
+        if rows
     ]
     if not parts:
         return pl.DataFrame()
@@ -64,7 +67,9 @@ def one_per_decision(frame: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _rows(database: sqlite3.Connection, study: str) -> Iterator[list[dict[str, Any]]]:
+def _rows(
+    database: sqlite3.Connection, study: str, only: str | None
+) -> Iterator[list[dict[str, Any]]]:
     feedback = {
         (request_id, patient_id): given
         for request_id, patient_id, *given in database.execute(
@@ -75,8 +80,8 @@ def _rows(database: sqlite3.Connection, study: str) -> Iterator[list[dict[str, A
     }
     answers = database.execute(
         f"SELECT inputs, predictions, {', '.join(_ABOUT)} FROM answers WHERE study = ? "
-        "ORDER BY rowid",
-        (study,),
+        "AND request_id = coalesce(?, request_id) ORDER BY rowid",
+        (study, only),
     )
     while records := answers.fetchmany(_RECORDS_AT_A_TIME):
         yield [row for record in records for row in _rows_of(feedback, *record)]
@@ -89,10 +94,11 @@ def _rows_of(
     for row, prediction in zip(json.loads(inputs), json.loads(predictions), strict=True):
         name = prediction.pop("patient_id")
         given = feedback.get((request_id, name)) or feedback.get((request_id, None))
+        # A row's number, or "unknown", would be joined to the outcome of some other patient.
+        is_named = not words.is_unknown(row.get("patient_id", "").casefold())
         yield {
-            # A row's number would be joined to the outcome of some other patient 1.
-            "patient_id": f"{request_id}/{name}",
             **row,
+            "patient_id": name if is_named else f"{request_id}/{name}",
             **{f"answer_{key}": value for key, value in prediction.items() if key != "hour"},
             **dict(zip(_ABOUT, about, strict=True)),
             **dict(zip(_FEEDBACK, given or [None] * len(_FEEDBACK), strict=True)),

@@ -12,9 +12,12 @@ from resus.service.fhir.chart import VOID, Chart
 from resus.service.fhir.resources import instant
 from resus.service.served import Prediction, Served
 from resus.service.settings import FhirSettings
+from resus.tables.column import Role
 
 # A cardiac arrest has no chart yet.
 STUDIES = {"triage": (visit.case, visit.HELPERS), "tbi": (stay.case, stay.HELPERS)}
+# The part of a model that names dangerous signs.
+DANGER = "danger"
 
 
 @dataclass(frozen=True)
@@ -25,15 +28,16 @@ class Assessment:
     at: datetime
     case: Case
     prediction: Prediction
+    # Dangerous signs that the prediction does not alert for.
+    danger: str
 
-    @property
-    def missing(self) -> list[str]:
-        """The labels of the inputs that the chart does not give."""
+    def missing(self, role: Role) -> list[str]:
+        """The labels of such inputs that the chart does not give."""
         given = {one.column.name for one in self.case.shown}.union(*self.case.rows)
         return [
             column.label
             for column in self.served.inputs
-            if column.role != "design" and given.isdisjoint((column.name, column.alternative))
+            if column.role == role and given.isdisjoint((column.name, column.alternative))
         ]
 
 
@@ -41,7 +45,9 @@ class Assessor:
     def __init__(self, served: Served, settings: FhirSettings, log: AuditLog) -> None:
         self.served, self._settings, self._log = served, settings, log
         self._case, helpers = STUDIES[served.model.study]
-        self.codes = codes.Codes((*helpers, *served.inputs), settings)
+        self._has_signs = DANGER in served.model.parts
+        self._inputs = served.read_with(DANGER) if self._has_signs else served.inputs
+        self.codes = codes.Codes((*helpers, *self._inputs), settings)
 
     async def assess(
         self,
@@ -52,16 +58,19 @@ class Assessor:
     ) -> Assessment:
         served, at = self.served, as_of or datetime.now(UTC)
         found, left_out = readings.read(chart, self.codes, at)
-        case = self._case(Question(chart, found, served.inputs, at, self._settings, icu_entry))
+        case = self._case(Question(chart, found, self._inputs, at, self._settings, icu_entry))
         case = replace(case, left_out=[*case.left_out, *left_out])
         wrong_clock = None if as_of else readings.wrong_clock(chart, self.codes, at)
-        if refused := _out_of_care(chart, at) or wrong_clock or case.refused:
+        out_of_care = _out_of_care(chart, at)
+        if refused := out_of_care or wrong_clock or case.refused:
             predictions = [served.not_scored(row, refused) for row in case.rows]
         else:
             predictions = await served.score(case.rows)
         encounter_id = chart.encounter.resource.id if chart.encounter else None
         request_id = await self._log.answer(served, interface, case.rows, predictions, encounter_id)
-        return Assessment(request_id, served, chart, at, case, predictions[-1])
+        may_hide_a_sign = self._has_signs and not predictions[-1]["alert"] and not out_of_care
+        danger = served.said_by(DANGER, case.rows[-1]) if may_hide_a_sign else ""
+        return Assessment(request_id, served, chart, at, case, predictions[-1], danger)
 
 
 def assessors(served: Sequence[Served], settings: FhirSettings, log: AuditLog) -> list[Assessor]:

@@ -53,6 +53,9 @@ class Codes:
         panels = [f"{LOINC}|{code}" for code in _PANELS]
         return list(dict.fromkeys([*panels, *self.standard, *self.local]))
 
+    def of(self, column: Column) -> list[str]:
+        return [code for code, read in (self.standard | self.local).items() if read == column]
+
     def column(self, codes: Sequence[str]) -> Column | None:
         found = (known[c] for known in (self.local, self.standard) for c in codes if c in known)
         return next(found, None)

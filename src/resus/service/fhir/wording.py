@@ -11,6 +11,9 @@ _BANDS = {"temp_c": ("temp_low_c", "temp_high_c"), "map_mmhg": ("map_low_mmhg", 
 
 def headline(assessment: Assessment) -> tuple[str, Urgency]:
     answer = assessment.prediction
+    if assessment.danger:
+        model = "The model does not alert" if answer["status"] == "ok" else "Not scored"
+        return f"DANGEROUS in an adult: {assessment.danger}. {model}", "critical"
     if answer["status"] == "not_scored":
         return f"Not scored, assess the patient yourself. {answer['reason']}", "warning"
     if answer["status"] == "usual_care":
@@ -25,11 +28,16 @@ def details(assessment: Assessment) -> list[str]:
         "Latest readings": [one.in_words(assessment.at) for one in case.shown],
         "Left out": case.left_out,
     }
-    reason, missing = assessment.prediction["reason"], assessment.missing
+    lacking = {
+        "Missing": assessment.missing("predictor"),
+        "Not ruled out": assessment.missing("eligibility"),
+    }
+    reason = assessment.prediction["reason"]
     if case.window and assessment.prediction["status"] == "ok":
         reason = f"In the last finished window: {reason}"
     paragraphs = [
         f"**{served.use}**",
+        _inert(assessment.danger and f"Dangerous in an adult: {assessment.danger}."),
         _inert(reason or ""),
         *map(_inert, case.notes),
         *(
@@ -37,13 +45,13 @@ def details(assessment: Assessment) -> list[str]:
             for title, lines in lists.items()
             if lines
         ),
-        _inert(f"Missing: {', '.join(missing)}.") if missing else "",
+        *(_inert(f"{title}: {', '.join(labels)}.") for title, labels in lacking.items() if labels),
         f"resus {served.model.study}, {served.model.method} method, model {served.identity}.",
     ]
     return list(filter(None, paragraphs))
 
 
-def percent(risk: float) -> str:
+def _percent(risk: float) -> str:
     """Never 0% or 100%, which would claim certainty."""
     if not 0.001 <= risk <= 0.999:
         return "under 0.1%" if risk < 0.5 else "over 99.9%"
@@ -53,8 +61,8 @@ def percent(risk: float) -> str:
 def _triage(assessment: Assessment) -> tuple[str, Urgency]:
     answer = assessment.prediction
     vitals = {column.label for column in assessment.served.inputs if column.loinc}
-    lacking = vitals.intersection(assessment.missing)
-    risk = f"risk of critical care {percent(answer['risk'])}"
+    lacking = vitals.intersection(assessment.missing("predictor"))
+    risk = f"risk of critical care {_percent(answer['risk'])}"
     if answer["alert"]:
         return f"ALERT, {risk}. {answer['reason'] or ''}".strip(), "critical"
     if lacking:

@@ -7,6 +7,7 @@ from urllib.parse import quote
 from fastapi import APIRouter, Request
 from fastapi.responses import JSONResponse, Response
 
+from resus.errors import InputError
 from resus.service import schemas
 from resus.service.audit.log import AuditLog, Feedback
 from resus.service.faults import json_object, parse
@@ -30,8 +31,10 @@ _SERVICES = {
 def add(
     router: APIRouter, assessors: Sequence[Assessor], settings: FhirSettings, log: AuditLog
 ) -> None:
+    if settings.silent and not log.is_on:
+        raise InputError("With `silent = true`, no answer is seen or kept. Add --audit FILE.")
     services = [_description(assessor) for assessor in assessors]
-    cards = Cards(settings.quiet_min)
+    cards = None if settings.silent else Cards(settings.quiet_min)
 
     @router.get("/cds-services", operation_id="cds_discovery", summary="CDS Hooks discovery")
     async def discovery() -> dict[str, Any]:
@@ -41,7 +44,7 @@ def add(
         _add_service(router, assessor, cards, log)
 
 
-def _add_service(router: APIRouter, assessor: Assessor, cards: Cards, log: AuditLog) -> None:
+def _add_service(router: APIRouter, assessor: Assessor, cards: Cards | None, log: AuditLog) -> None:
     served, study = assessor.served, assessor.served.model.study
 
     @router.post(
@@ -53,8 +56,8 @@ def _add_service(router: APIRouter, assessor: Assessor, cards: Cards, log: Audit
     async def call(request: Request) -> Response:
         called = parse(Call, json_object(await read_body(request)))
         chart = chart_of(called, needs_encounter=served.model.time_column is not None)
-        assessment = await assessor.assess(chart, "cds-hooks")
-        return JSONResponse({"cards": [cards.card(assessment, called)]})
+        assessment = await assessor.assess(chart, "cds-hooks" if cards else "cds-hooks-silent")
+        return JSONResponse({"cards": [cards.card(assessment, called)] if cards else []})
 
     @router.post(
         f"/cds-services/{study}/feedback",

@@ -1,0 +1,55 @@
+"""The routes that say what is being served."""
+
+from collections.abc import Sequence
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import APIRouter
+from fastapi.responses import HTMLResponse
+
+from resus.service.audit.log import AuditLog
+from resus.service.fhir.assess import Assessor
+from resus.service.fhir.codes import Codes
+from resus.service.pages.files import render
+from resus.service.pages.views import VIEWS
+from resus.service.served import Served
+
+
+def add(
+    router: APIRouter, served: Sequence[Served], assessors: Sequence[Assessor], log: AuditLog
+) -> None:
+    release = version("resus")
+    codes = {assessor.served: assessor.codes for assessor in assessors}
+    with_pages = [
+        one.about
+        for one in served
+        if one.model.study in VIEWS and one.policy == VIEWS[one.model.study].policy
+    ]
+    links = render("service.html", models=with_pages)
+
+    @router.get("/health", operation_id="health", summary="200 once the models are loaded")
+    async def health() -> dict[str, Any]:
+        models = [one.about for one in served]
+        return {"status": "ok", "version": release, "audit": log.state, "models": models}
+
+    @router.get("/v1/models", operation_id="models", summary="Each model, its inputs and evidence")
+    async def models() -> dict[str, Any]:
+        return {"version": release, "models": [_in_full(one, codes.get(one)) for one in served]}
+
+    @router.get("/", include_in_schema=False, response_class=HTMLResponse)
+    async def index() -> str:
+        return links
+
+
+def _in_full(served: Served, codes: Codes | None) -> dict[str, Any]:
+    fields = ("name", "label", "kind", "unit", "range", "loinc")
+    return served.about | {
+        "simulated": served.model.simulated,
+        "verdict": served.model.policies[served.policy].verdict,
+        "evidence": served.model.facts.get("evidence"),
+        "inputs": [
+            {field: getattr(column, field) for field in fields}
+            | {"levels": list(column.levels), "codes": codes.of(column) if codes else []}
+            for column in served.inputs
+        ],
+    }
