@@ -10,8 +10,11 @@ from resus.model import graph, store
 from resus.model.compute import compute
 from resus.studies.tbi.cohort import Stays, cohort
 from resus.studies.tbi.paper import judge, process
+from resus.studies.tbi.paper.behaviour import behaviour
+from resus.studies.tbi.paper.curve import Curve, survival_curve
 from resus.studies.tbi.paper.importance import out_of_bag_importance
 from resus.studies.tbi.paper.state import from_neighbours
+from resus.studies.tbi.simulator.scenarios import simulate
 from resus.studies.tbi.vitals import advised
 
 VITALS = advised(Limits())
@@ -72,9 +75,18 @@ def test_importance_finds_the_input_that_decides():
 
 
 def test_the_curve_is_read_only_where_it_exists():
-    curve = judge.Curve(np.array([0.0, 10.0]), np.array([0.5, 0.9]))
+    curve = Curve(np.array([0.0, 10.0]), np.array([0.5, 0.9]))
     assert curve.at(Estimate(np.array([4.0, 6.0]))).value == pytest.approx(0.7)
     assert curve.at(Estimate(np.array([40.0, 41.0]))) is None
+
+
+def test_the_curve_is_the_survival_at_each_whole_return_that_enough_patients_have(as_table):
+    died = np.repeat([1, 0, 0, 1], [3, 9, 10, 9])
+    decided = decide(as_table(one_decision(np.full(len(died), 37.0), died)))
+    returns = np.repeat([-0.4, 0.4, 6.6, 20], [3, 9, 10, 9])
+    by_patient = returns[decided.stays.admissions["patient_id"].cast(int)]
+    curve = survival_curve(decided, np.outer(by_patient, np.ones(process.ACTIONS)))
+    assert (curve.returns.tolist(), curve.survival.tolist()) == ([0, 7], [0.75, 1])
 
 
 def test_with_one_decision_and_overlap_the_gain_is_estimable_and_right(as_table):
@@ -84,7 +96,7 @@ def test_with_one_decision_and_overlap_the_gain_is_estimable_and_right(as_table)
         np.where(cool, 36.0, 38.0), rng.random(patients) < np.where(cool, 0.1, 0.4)
     )
     decided = decide(as_table(frame))
-    usual = judge.behaviour(decided, decided, 0)
+    usual = behaviour(decided, decided, 0)
     assert usual[:, 0] == pytest.approx(0.5, abs=0.03)
     gain = judge.judge(decided, usual, np.zeros(patients), Schedule(steps=100), 0).gain
     assert gain.value == pytest.approx(0.15, abs=0.03)
@@ -100,6 +112,19 @@ def test_the_fit_has_the_papers_exhibits_and_claims_nothing(runs):
     assert len(summary["paper"]["return_by_epoch"]) == 4 and summary["gradient_steps"] > 1000
     assert {"paper_returns", "actions_temp_c", "importance", "baseline"} <= set(summary["tables"])
     assert "Hidden confounding" in (runs("tbi", "paper").path / "report.html").read_text()
+
+
+def test_the_return_is_paired_with_the_clinicians_and_the_policy_with_simpler_ones(tmp_path):
+    (config := tmp_path / "study.toml").write_text("[training]\nepochs = 1\ntrees = 1\n")
+    stays = simulate(2000, "benefit", 0)
+    summary = resus.fit("tbi", stays, tmp_path / "run", method="paper", config=config).summary
+    own = {key: summary["paper"][key] for key in ("policy_return", "clinician_return")}
+    difference = own["policy_return"]["value"] - own["clinician_return"]["value"]
+    assert summary["paper"]["return_gain"]["value"] == pytest.approx(difference)
+    (_, gain, _), *simpler = summary["tables"]["policies"]["rows"]
+    assert gain == summary["per_window_gain"] and len(simpler) == 3
+    for _, other, lead in simpler:
+        assert lead["value"] == pytest.approx(gain["value"] - other["value"])
 
 
 def test_the_state_has_no_sofa_and_no_future(runs, as_table):
@@ -130,7 +155,7 @@ def test_advice_that_usual_care_always_follows_gets_no_falsely_narrow_interval(a
     died = rng.random(patients) < 0.2
     frame = one_decision(np.full(patients, 36.0), died)
     decided = decide(as_table(frame))
-    usual, pace = judge.behaviour(decided, decided, 0), Schedule(steps=100)
+    usual, pace = behaviour(decided, decided, 0), Schedule(steps=100)
     gain = judge.judge(decided, usual, np.zeros(patients), pace, 0).gain
     assert gain.low < 0 < gain.high
     assert gain.high - gain.value >= 1.96 * died.std() / np.sqrt(patients)

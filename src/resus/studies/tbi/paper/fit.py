@@ -6,12 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from resus import progress
-from resus.arrays import Bools, Floats, Ints
 from resus.clinical.tbi_limits import Limits
 from resus.errors import InputError
-from resus.evaluate import offpolicy
-from resus.evaluate.estimate import Estimate
-from resus.learn.network import Network
 from resus.model import graph
 from resus.model.compute import compute, compute_all
 from resus.model.model import Model, Refusal
@@ -20,13 +16,13 @@ from resus.studies.tbi.assemble import as_model, as_policy
 from resus.studies.tbi.cohort import OUTCOME, Stays, cohort, stays_of
 from resus.studies.tbi.evaluation.history import readings
 from resus.studies.tbi.paper import judge, process
-from resus.studies.tbi.paper.findings import findings
-from resus.studies.tbi.paper.importance import out_of_bag_importance
+from resus.studies.tbi.paper.behaviour import behaviour
+from resus.studies.tbi.paper.curve import survival_curve
 from resus.studies.tbi.paper.process import EXPERT_SOFA, Decisions
-from resus.studies.tbi.paper.results import Learning, Results
+from resus.studies.tbi.paper.report.findings import findings
+from resus.studies.tbi.paper.results import learning_of, results_of
 from resus.studies.tbi.paper.state import fit_state
-from resus.studies.tbi.paper.train import schedule, train_networks
-from resus.studies.tbi.recommended.analysis import chart_of, evaluate
+from resus.studies.tbi.paper.train import train_networks
 from resus.studies.tbi.settings import Training
 from resus.studies.tbi.vitals import Vital, advised
 from resus.tables.split import split
@@ -55,7 +51,7 @@ def fit(table: Table) -> tuple[Model, Findings]:
     expert = compute(defers, train.frame)[learned_on.rows, 0] > 0
     networks = train_networks(learned_on, expert, training, settings.seed)
     steps = sum(network.gradient_steps for network in networks.values())
-    curve = judge.survival_curve(learned_on, networks.pop("SARSA")(learned_on.episodes.state))
+    curve = survival_curve(learned_on, networks.pop("SARSA")(learned_on.episodes.state))
 
     q = graph.dense(state.node, networks["WD3QNE"].layers)
     action, bands = process.within_limits(q, vitals, edges)
@@ -78,9 +74,9 @@ def fit(table: Table) -> tuple[Model, Findings]:
 
     with progress.stage("Evaluating the policy"):
         tested = _decisions(model, test, vitals)
-        logs = judge.logs_of(tested, judge.behaviour(learned_on, tested, settings.seed))
-        results = _results(model, table, tested, logs)
-        learning = {name: _learning(net, logs, results) for name, net in networks.items()}
+        logs = judge.logs_of(tested, behaviour(learned_on, tested, settings.seed))
+        results = results_of(model, table, tested, logs)
+        learning = {name: learning_of(net, logs, results) for name, net in networks.items()}
     policy = replace(model.policies["full"], verdict=results.verdict)
     model = replace(model, policies={"full": policy})
     arms = {"Training": train, "Test": test}
@@ -99,57 +95,11 @@ def validate(model: Model, table: Table) -> Findings:
         # Usual care here may differ from where the model was fitted, so it is modelled afresh.
         usual = np.empty((len(tested.rows), process.ACTIONS))
         for half in judge.halves(tested, seed):
-            usual[half] = judge.behaviour(tested.among(~half), tested.among(half), seed)
-        results = _results(model, table, tested, judge.logs_of(tested, usual))
+            usual[half] = behaviour(tested.among(~half), tested.among(half), seed)
+        results = results_of(model, table, tested, judge.logs_of(tested, usual))
     return findings(table, included, model, results, {"New patients": stays}, "new patients", {}, 0)
 
 
 def _decisions(model: Model, stays: Stays, vitals: Sequence[Vital]) -> Decisions:
     states, filled = compute_all([model.parts["state"], model.parts["filled"]], stays.frame)
     return process.decisions(stays, states, filled, vitals, np.array(model.facts["edges"]))
-
-
-def _results(model: Model, table: Table, decided: Decisions, logs: offpolicy.Logs) -> Results:
-    seed, training = table.settings.seed, Training(**model.facts["training"])
-    vitals = advised(Limits(**model.facts["limits"]))
-    wanted = [model.parts[name] for name in ("q", "action", "defers")]
-    q, action, deferring = (v[decided.rows] for v in compute_all(wanted, decided.stays.frame))
-    defers, choice = deferring[:, 0] > 0, q.argmax(axis=1)
-    saved = np.where(defers, np.nan, action[:, 0])
-    judgement = judge.judge(decided, logs.behaviour, saved, schedule(training, len(q)), seed)
-
-    def importance(part: Ints) -> Floats:
-        return out_of_bag_importance(decided.episodes.state, part, training.trees, seed)
-
-    falls = np.transpose([importance(part) for part in process.parts_of(choice).T])
-    bands = [
-        {"advised": graph.where(model.parts["defers"], np.nan, model.parts[vital.column])}
-        for vital in vitals
-    ]
-    return Results(
-        decided=decided,
-        edges=np.array(model.facts["edges"]),
-        judgement=judgement,
-        choice=choice,
-        defers=defers,
-        limited=float(((action[:, 0] != choice) & ~defers).sum() / max(1, (~defers).sum())),
-        clinician_return=offpolicy.observed(logs),
-        policy_return=judge.paper_return(logs, q, defers),
-        own_value=_own_value(logs, q, defers),
-        curve=judge.Curve(*map(np.array, model.facts["curve"])),
-        importance=dict(zip(model.facts["inputs"], falls.tolist(), strict=True)),
-        per_window=evaluate(chart_of(table, decided.stays), vitals, bands),
-    )
-
-
-def _learning(network: Network, logs: offpolicy.Logs, results: Results) -> Learning:
-    returns, values = [], []
-    for checkpoint in network.checkpoints:
-        q = checkpoint(results.decided.episodes.state)
-        returns.append(judge.paper_return(logs, q, results.defers))
-        values.append(_own_value(logs, q, results.defers).value)
-    return Learning(returns, values)
-
-
-def _own_value(logs: offpolicy.Logs, q: Floats, defers: Bools) -> Estimate:
-    return offpolicy.direct(logs, judge.acting(q.argmax(axis=1), defers, logs.behaviour), q)

@@ -3,21 +3,13 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import expit
 
 from resus.arrays import Bools, Floats, Ints
 from resus.evaluate import crossfit, offpolicy
 from resus.evaluate.estimate import Estimate, Interval
 from resus.evaluate.offpolicy import Logs, Overlap
-from resus.learn.logistic import fit_logistic
 from resus.learn.qlearning import Schedule, fit_fqe
-from resus.studies.tbi.paper.process import ACTIONS, BANDS, DISCOUNT, Decisions, parts_of
-
-BEHAVIOUR_ROWS = 40_000
-# Mixed into usual care's chances, so that no action that was taken has none.
-SMOOTHING = 0.001
-# A point of the survival curve needs this many patients.
-CURVE_PATIENTS = 10
+from resus.studies.tbi.paper.process import ACTIONS, DISCOUNT, Decisions
 
 
 @dataclass(frozen=True)
@@ -33,48 +25,6 @@ class Judgement:
         if not self.overlap.patients:
             return "the policy advises none of these patients"
         return self.overlap.shortfall()
-
-
-@dataclass(frozen=True, eq=False)
-class Curve:
-    """Survival among decisions whose expected return under SARSA rounds to each whole number."""
-
-    returns: Floats
-    survival: Floats
-
-    def at(self, value: Estimate) -> Interval | None:
-        """None off the curve, where there is nothing to read."""
-        if not len(self.returns) or not self.returns[0] <= value.value <= self.returns[-1]:
-            return None
-        read = np.interp([value.value, value.low, value.high], self.returns, self.survival)
-        return Interval(read[0], read.min(), read.max())
-
-
-def survival_curve(decided: Decisions, sarsa_q: Floats) -> Curve:
-    episodes = decided.episodes
-    value = np.round(sarsa_q[np.arange(len(sarsa_q)), episodes.action])
-    returns, place = np.unique(value, return_inverse=True)
-    survival = np.bincount(place, ~decided.stays.died[episodes.patient]) / np.bincount(place)
-    patients = np.bincount(np.unique(episodes.patient * len(returns) + place) % len(returns))
-    return Curve(returns[patients >= CURVE_PATIENTS], survival[patients >= CURVE_PATIENTS])
-
-
-def behaviour(fitted_on: Decisions, used_for: Decisions, seed: int) -> Floats:
-    """Usual care's chance of each action. For each vital sign, a logistic model a band: of
-    stopping there, given that the value got that far (a continuation-ratio model)."""
-    some = np.random.default_rng(seed).permutation(len(fitted_on.rows))[:BEHAVIOUR_ROWS]
-    design, new = _design(fitted_on)[some], _design(used_for)
-    by_vital = []
-    for band in parts_of(fitted_on.episodes.action[some]).T:
-        chances, left = [], np.ones(len(new))
-        for level in range(BANDS - 1):
-            reached = band >= level
-            stops = expit(new @ fit_logistic(design[reached], band[reached] == level, 1.0))
-            chances.append(left * stops)
-            left = left * (1 - stops)
-        by_vital.append(np.column_stack([*chances, left]))
-    joint = (by_vital[0][:, :, None] * by_vital[1][:, None, :]).reshape(-1, ACTIONS)
-    return np.asarray((1 - SMOOTHING) * joint + SMOOTHING / ACTIONS)
 
 
 def logs_of(decided: Decisions, usual: Floats) -> Logs:
@@ -123,8 +73,3 @@ def halves(decided: Decisions, seed: int) -> tuple[Bools, Bools]:
     place = np.cumsum(decided.episodes.is_first) - 1
     first = np.random.default_rng(seed).permutation(place[-1] + 1)[place] % 2 == 0
     return first, ~first
-
-
-def _design(decided: Decisions) -> Floats:
-    bands = np.eye(BANDS)[decided.current].reshape(len(decided.rows), -1)
-    return np.hstack([decided.episodes.state, bands])

@@ -39,6 +39,11 @@ class Decisions:
         return self.stays.died[self.episodes.patient[self.episodes.is_first]]
 
     @property
+    def filled_in(self) -> Floats:
+        """The share of each part of the action that was not measured."""
+        return np.asarray(1 - self.measured.mean(axis=0))
+
+    @property
     def sites(self) -> Ints | None:
         first = self.episodes.patient[self.episodes.is_first]
         return None if self.stays.sites is None else self.stays.sites[first]

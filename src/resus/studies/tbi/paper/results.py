@@ -3,12 +3,28 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from resus.arrays import Bools, Floats, Ints
+from resus.clinical.tbi_limits import Limits
+from resus.evaluate import offpolicy
 from resus.evaluate.estimate import Estimate, Interval
 from resus.evaluate.verdict import Verdict, verdict
-from resus.studies.tbi.paper.judge import Curve, Judgement
+from resus.learn.network import Network
+from resus.model import graph
+from resus.model.compute import compute_all
+from resus.model.graph import Node
+from resus.model.model import Model
+from resus.studies.tbi.paper import judge, process
+from resus.studies.tbi.paper.curve import Curve
+from resus.studies.tbi.paper.importance import out_of_bag_importance
+from resus.studies.tbi.paper.judge import Judgement
 from resus.studies.tbi.paper.process import Decisions
-from resus.studies.tbi.recommended.analysis import Evaluation
+from resus.studies.tbi.paper.train import schedule
+from resus.studies.tbi.recommended.analysis import Evaluation, chart_of, evaluate
+from resus.studies.tbi.settings import Training
+from resus.studies.tbi.vitals import Vital, advised
+from resus.tables.table import Table
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,12 +44,16 @@ class Results:
     curve: Curve
     # Each input's importance to the temperature band and to the MAP band.
     importance: Mapping[str, Sequence[float]]
-    # The saved policy under the recommended method's estimator.
+    # The saved policy, and simpler ones, under the recommended method's estimator.
     per_window: Evaluation
 
     @property
     def verdict(self) -> Verdict:
         return verdict(self.judgement.gain, action_is_decision=False)
+
+    @property
+    def return_gain(self) -> Estimate:
+        return self.policy_return - self.clinician_return
 
     @property
     def survival(self) -> tuple[Interval | None, Interval | None]:
@@ -52,3 +72,61 @@ class Learning:
 
     doubly_robust: Sequence[Estimate]
     own_value: Sequence[float]
+
+
+def results_of(model: Model, table: Table, decided: Decisions, logs: offpolicy.Logs) -> Results:
+    seed, training = table.settings.seed, Training(**model.facts["training"])
+    vitals = advised(Limits(**model.facts["limits"]))
+    wanted = [model.parts[name] for name in ("q", "action", "defers")]
+    q, action, deferring = (v[decided.rows] for v in compute_all(wanted, decided.stays.frame))
+    defers, choice = deferring[:, 0] > 0, q.argmax(axis=1)
+    saved = np.where(defers, np.nan, action[:, 0])
+    judgement = judge.judge(decided, logs.behaviour, saved, schedule(training, len(q)), seed)
+
+    def importance(part: Ints) -> Floats:
+        return out_of_bag_importance(decided.episodes.state, part, training.trees, seed)
+
+    falls = np.transpose([importance(part) for part in process.parts_of(choice).T])
+    edges = np.array(model.facts["edges"])
+    bands = _saved_and_simpler(model, vitals, edges, saved)
+    return Results(
+        decided=decided,
+        edges=edges,
+        judgement=judgement,
+        choice=choice,
+        defers=defers,
+        limited=float(((action[:, 0] != choice) & ~defers).sum() / max(1, (~defers).sum())),
+        clinician_return=offpolicy.observed(logs),
+        policy_return=judge.paper_return(logs, q, defers),
+        own_value=_own_value(logs, q, defers),
+        curve=Curve(*map(np.array, model.facts["curve"])),
+        importance=dict(zip(model.facts["inputs"], falls.tolist(), strict=True)),
+        per_window=evaluate(chart_of(table, decided.stays), vitals, bands),
+    )
+
+
+def _saved_and_simpler(
+    model: Model, vitals: Sequence[Vital], edges: Floats, saved: Floats
+) -> list[dict[str, Node]]:
+    """Each vital sign's bands. The constant is the commonest advice that the limits allow."""
+    times_advised = np.bincount(saved[~np.isnan(saved)].astype(np.intp), minlength=process.ACTIONS)
+    _, commonest = process.within_limits(graph.constant(times_advised), vitals, edges)
+    bands = []
+    for vital, constant in zip(vitals, commonest, strict=True):
+        band = graph.where(model.parts["defers"], np.nan, model.parts[vital.column])
+        simpler = {"constant": constant, "guideline": graph.join([vital.floor(), vital.high])}
+        bands.append({"advised": band} | {name: 0 * band + n for name, n in simpler.items()})
+    return bands
+
+
+def learning_of(network: Network, logs: offpolicy.Logs, results: Results) -> Learning:
+    returns, values = [], []
+    for checkpoint in network.checkpoints:
+        q = checkpoint(results.decided.episodes.state)
+        returns.append(judge.paper_return(logs, q, results.defers))
+        values.append(_own_value(logs, q, results.defers).value)
+    return Learning(returns, values)
+
+
+def _own_value(logs: offpolicy.Logs, q: Floats, defers: Bools) -> Estimate:
+    return offpolicy.direct(logs, judge.acting(q.argmax(axis=1), defers, logs.behaviour), q)
