@@ -82,9 +82,9 @@ def _preferences(trained: Trained, bands: Mapping[str, pl.Series], min_count: in
         axes = canvas.subplots()
         axes.axhline(0, color=GREY, linewidth=0.8, linestyle="--")
         for (label, band), marker in zip(bands.items(), "os^", strict=True):
-            if _may_be_shown(band, min_count):
-                mean, named = lead[band.to_numpy()].mean(axis=0), f"{label} ({band.sum():,})"
-                axes.plot(TIMES_MIN, mean, marker=marker, markersize=3, label=named)
+            if band.sum() >= max(min_count, 1):
+                mean = lead[band.to_numpy()].mean(axis=0)
+                axes.plot(TIMES_MIN, mean, marker=marker, markersize=3, label=label)
         axes.set(xlabel="Minutes of resuscitation without ROSC", ylabel="Leaving minus staying")
         if axes.get_legend_handles_labels()[0]:
             canvas.legend(loc="outside lower center", ncols=3)
@@ -96,12 +96,6 @@ def _preferences(trained: Trained, bands: Mapping[str, pl.Series], min_count: in
         "leave at the first allowed time at which their own line is above 0."
     )
     return Figure("paper_q_values", title, draw, note, (7.0, 2.9))
-
-
-def _may_be_shown(member: pl.Series, min_count: int) -> bool:
-    """Neither the group's size nor that of the rest is a small count."""
-    size = member.sum()
-    return size >= max(min_count, 1) and not 0 < len(member) - size < min_count
 
 
 def _by_input(trained: Trained) -> Groups:
@@ -142,7 +136,7 @@ def _advice_in(groups: Groups, trained: Trained, min_count: int) -> dict[str, In
     return {"All": trained.advice_min} | {
         member.name: trained.advice_min[member.to_numpy()]
         for member in members
-        if _may_be_shown(member, min_count)
+        if member.sum() >= max(min_count, 1)
     }
 
 
@@ -160,8 +154,8 @@ def _violins(name: str, title: str, advice: Mapping[str, Ints]) -> Figure:
             axes.set_ylim(height - 0.4, -0.6)
 
     note = (
-        "Test patients, with their number in brackets. A shape's thickness is the share advised "
-        "that time, scaled to the row's commonest. The dot is the median."
+        "Test patients, with their number to the nearest ten. A shape's thickness is the share "
+        "advised that time, scaled to the row's commonest. The dot is the median."
     )
     return Figure(name, title, draw, note, (7.0, 0.9 + 0.26 * height))
 
@@ -174,6 +168,8 @@ def _draw_violins(axes: Axes, groups: Sequence[tuple[str, Ints]]) -> None:
         axes.fill_between(times, row - half, row + half, step="mid", color=SKY, linewidth=0)
     medians = [np.median(minutes) for _, minutes in groups]
     axes.plot(medians, range(len(groups)), "o", color=INK, markersize=3)
-    axes.set_yticks(range(len(groups)), [f"{label} ({len(of):,})" for label, of in groups], size=7)
+    # Exact numbers would give away, by subtraction, the few in whom a value is unknown.
+    labels = [f"{label} ({max(10, round(len(minutes), -1)):,})" for label, minutes in groups]
+    axes.set_yticks(range(len(groups)), labels, size=7)
     axes.set(xlabel="Advised minutes", xlim=(-1, HORIZON_MIN + CYCLE_MIN), xticks=TIMES_MIN[::5])
     axes.tick_params(axis="y", length=0)

@@ -53,7 +53,7 @@ def _policies(trained: Trained) -> Grid:
             "Policy",
             "Policy value",
             *(OUTCOMES[name] for name in outcome),
-            "Learned policy's lead in survival, points",
+            "Learned policy's lead, points",
         ],
         [
             [
@@ -66,7 +66,7 @@ def _policies(trained: Trained) -> Grid:
         ],
         f"The historical policy's value should be the survival observed in these {len(survived):,} "
         f"patients, {survived.mean():.3f}. Outcomes are those of patients whose historical return "
-        f"was in the same bin of {values.BIN_WIDTH}.",
+        f"was in the same bin of {values.BIN_WIDTH}. The lead is in survival.",
     )
 
 
