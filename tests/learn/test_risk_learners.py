@@ -66,3 +66,12 @@ def test_saved_trees_equal_lightgbm_and_find_an_interaction():
     saved = compute(trees.node(graph.join([graph.number(name) for name in "abc"])), frame)[:, 0]
     assert saved == pytest.approx(trees.booster.predict(inputs, raw_score=True))
     assert np.corrcoef(trees.out_of_fold, truth)[0, 1] > 0.8
+
+
+def test_a_start_from_thinned_rows_changes_no_coefficient(monkeypatch):
+    rng = np.random.default_rng(0)
+    design = np.column_stack([np.ones(4000), rng.normal(size=4000), rng.random(4000) < 0.01])
+    outcome = rng.random(4000) < 1 / (1 + np.exp(2 - design[:, 1] - 2 * design[:, 2]))
+    direct = fit_logistic(design, outcome, offset=0.3)
+    monkeypatch.setattr("resus.learn.logistic.MANY_ROWS", 100)
+    assert fit_logistic(design, outcome, offset=0.3) == pytest.approx(direct, abs=1e-6)

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from resus import parallel
 from resus.arrays import Bools, Floats, Ints
 from resus.errors import InputError
 from resus.evaluate import offpolicy
@@ -14,6 +13,7 @@ from resus.evaluate.estimate import Estimate, Interval
 from resus.evaluate.offpolicy import Logs, Overlap
 from resus.learn.behaviour import fit_behaviour
 from resus.learn.episodes import Episodes
+from resus.learn.folds import out_of_fold
 from resus.learn.network import Network, greedy
 from resus.learn.qlearning import Schedule, fit_fqe
 
@@ -55,16 +55,14 @@ def cross_fit(
     patient = np.cumsum(episodes.is_first) - 1
     fold = np.random.default_rng(seed).permutation(patient[-1] + 1)[patient] % folds
 
-    def held_out(number: int) -> Floats:
-        others, own = episodes.among(fold != number), episodes.among(fold == number)
+    def held_out(is_own: Bools) -> list[Floats]:
+        others, own = episodes.among(~is_own), episodes.among(is_own)
         policy = learn(others)
         q = fit_fqe(others, _chances(policy, others), schedule, seed)(own.state)
-        if behaviour is None:
-            return np.stack([_chances(policy, own), q, fit_behaviour(others, seed)(own.state)])
-        return np.stack([_chances(policy, own), q, behaviour[fold == number]])
+        usual = fit_behaviour(others, seed)(own.state) if behaviour is None else behaviour[is_own]
+        return [_chances(policy, own), q, usual]
 
-    parts = np.concatenate(parallel.each(held_out, range(folds), "Cross-fitting"), axis=1)
-    policy, q, usual = parts[:, np.argsort(np.argsort(fold, kind="stable"))]
+    policy, q, usual = out_of_fold(held_out, fold, "Cross-fitting")
     numbered = None if sites is None else np.unique(sites, return_inverse=True)[1]
     action = episodes.action.astype(np.intp)
     logs = Logs(patient, action, episodes.reward, usual, schedule.discount, numbered)
@@ -74,22 +72,18 @@ def cross_fit(
 def judge(logs: Logs, policy: Floats, q: Floats, *, behaviour_is_known: bool) -> Judgement:
     """The doubly robust value and gain, with room for the two errors that their scores miss."""
     usual = offpolicy.observed(logs)
-    usual_care = Interval(**usual.as_dict())
     overlap = offpolicy.overlap(logs, policy, usual.scores > usual.value)
     if shortfall := overlap.shortfall():
-        return Judgement(usual_care, None, None, shortfall, overlap)
+        return Judgement(usual.interval, None, None, shortfall, overlap)
     # After an unsupported action the return could be anything seen (Manski's worst case).
     unseen = overlap.unsupported_share * float(np.ptp(usual.scores))
-    # Near the estimated behaviour a gain's scores vanish, but the models' joint error does not.
-    # The method takes that error to be small beside a plain mean's, so no interval is narrower.
-    least = 0.0 if behaviour_is_known else usual.high - usual.value
 
     def widened(estimate: Estimate) -> Interval:
-        half = max(estimate.high - estimate.value, least) + unseen
-        return Interval(estimate.value, estimate.value - half, estimate.value + half)
+        estimate = estimate if behaviour_is_known else estimate.no_surer_than(usual)
+        return Interval(estimate.value, estimate.low - unseen, estimate.high + unseen)
 
     value = offpolicy.doubly_robust(logs, policy, q)
-    return Judgement(usual_care, widened(value), widened(value - usual), None, overlap)
+    return Judgement(usual.interval, widened(value), widened(value - usual), None, overlap)
 
 
 def _chances(policy: Policy, episodes: Episodes) -> Floats:

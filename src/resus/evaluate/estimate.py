@@ -7,11 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from resus.arrays import Bools, Floats, Ints
+from resus.arrays import Array, Bools, Floats, Ints
 
 Z_95 = float(special.ndtri(0.975))
 # With fewer sites than this, the spread between them is too noisy to base an interval on.
 ENOUGH_SITES = 10
+# Scores that spread less than this, against others, hold nothing but rounding error.
+_NO_WIDTH = 1e-9
 
 
 @dataclass(frozen=True)
@@ -69,8 +71,26 @@ class Estimate:
         chosen = np.asarray(patients)
         return Estimate(self.scores[chosen], None if self.sites is None else self.sites[chosen])
 
+    def widened(self, factor: float) -> "Estimate":
+        """The same value, with an interval that many times as wide."""
+        return replace(self, scores=self.value + (self.scores - self.value) * factor)
+
+    def no_surer_than(self, observed: "Estimate") -> "Estimate":
+        """For a gain. Near usual care its paired scores vanish, but the error of the models behind
+        them does not. That error is taken to be small beside the observed mean's, and no more."""
+        if self._half_width >= observed._half_width:
+            return self
+        if self._half_width < _NO_WIDTH * observed._half_width:
+            return replace(self, scores=self.value + (observed.scores - observed.value))
+        return self.widened(observed._half_width / self._half_width)
+
+    @property
+    def interval(self) -> Interval:
+        """Without the patients' scores."""
+        return Interval(self.value, self.low, self.high)
+
     def as_dict(self) -> dict[str, float]:
-        return Interval(self.value, self.low, self.high).as_dict()
+        return self.interval.as_dict()
 
     @property
     def _half_width(self) -> float:
@@ -94,6 +114,12 @@ class Estimate:
         odds = share**2 / (1 - share)
         freedom = float(1 / ((share**2).sum() + odds.sum() ** 2 - (odds**2).sum()))
         return max(by_patient, (error, freedom), key=lambda s: s[0] * special.stdtrit(s[1], 0.975))
+
+
+def weighted_mean(values: Array, weights: Floats, sites: Ints | None = None) -> Estimate:
+    """With the influence of a ratio of means as scores."""
+    value = np.average(values, weights=weights)
+    return Estimate(value + weights / weights.mean() * (values - value), sites)
 
 
 def proportion(count: float, total: float) -> Interval | None:

@@ -12,7 +12,7 @@ import numpy as np
 
 from resus.arrays import Array, Bools, Floats, Ints
 from resus.errors import InputError
-from resus.evaluate.estimate import Estimate
+from resus.evaluate.estimate import Estimate, weighted_mean
 from resus.learn.episodes import starts, steps
 
 
@@ -90,6 +90,18 @@ class Overlap:
     # The share of patients for whom the policy takes an unsupported action.
     unsupported_share: float
 
+    @classmethod
+    def of(cls, weight: Floats, outcome: Bools, unsupported_share: float) -> "Overlap":
+        """From each patient's weight and outcome."""
+        return cls(
+            patients=len(weight),
+            followed=int(np.count_nonzero(weight)),
+            effective_patients=effective_size(weight),
+            effective_events=min(effective_size(weight[outcome]), effective_size(weight[~outcome])),
+            mean_weight=float(weight.mean()),
+            unsupported_share=unsupported_share,
+        )
+
     def shortfall(self, minimums: Minimums = MINIMUMS) -> str | None:
         """Why the value is not estimable, or None if it is."""
         if self.effective_patients < minimums.effective_patients:
@@ -131,14 +143,10 @@ def direct(logs: Logs, policy: Floats, q: Floats) -> Estimate:
 
 
 def weighted_importance(logs: Logs, policy: Floats) -> Estimate | None:
-    """Self-normalised importance sampling (Precup, Sutton and Singh 2000), with the influence
-    of a ratio of means as scores. None if nobody followed the policy."""
+    """Self-normalised importance sampling (Precup, Sutton and Singh 2000). None if nobody
+    followed the policy."""
     weight = patient_weights(logs, policy)
-    if not weight.any():
-        return None
-    returns = logs.total(logs.reward)
-    value = np.average(returns, weights=weight)
-    return Estimate(value + weight / weight.mean() * (returns - value), logs.sites)
+    return weighted_mean(logs.total(logs.reward), weight, logs.sites) if weight.any() else None
 
 
 def doubly_robust(logs: Logs, policy: Floats, q: Floats) -> Estimate:
@@ -177,11 +185,5 @@ def overlap(logs: Logs, policy: Floats, outcome: Bools, minimums: Minimums = MIN
     weight = by_row[logs.first + logs.lengths - 1]
     unsupported = (policy * (logs.behaviour < minimums.support)).sum(axis=1)
     reached = np.where(logs.step == 0, 1, np.roll(by_row, 1))
-    return Overlap(
-        patients=len(weight),
-        followed=int(np.count_nonzero(weight)),
-        effective_patients=effective_size(weight),
-        effective_events=min(effective_size(weight[outcome]), effective_size(weight[~outcome])),
-        mean_weight=float(weight.mean()),
-        unsupported_share=min(1.0, float((reached * unsupported).sum() / len(weight))),
-    )
+    share = min(1.0, float((reached * unsupported).sum() / len(weight)))
+    return Overlap.of(weight, outcome, share)

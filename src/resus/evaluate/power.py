@@ -28,7 +28,7 @@ class Replicate:
     @classmethod
     def of(cls, verdict: Verdict, gain: Estimate | None, true_gain: float) -> "Replicate":
         """Without the patients' scores."""
-        return cls(verdict, None if gain is None else Interval(**gain.as_dict()), true_gain)
+        return cls(verdict, None if gain is None else gain.interval, true_gain)
 
     @property
     def signal(self) -> float:
@@ -51,7 +51,7 @@ def coverage(replicates: Sequence[Replicate]) -> Interval | None:
 
 
 def mean(values: Sequence[float]) -> Interval | None:
-    return Interval(**Estimate(np.array(values)).as_dict()) if len(values) > 1 else None
+    return Estimate(np.array(values)).interval if len(values) > 1 else None
 
 
 def patients_needed(by_size: Mapping[int, Sequence[Replicate]], fewest: int) -> Interval:

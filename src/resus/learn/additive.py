@@ -128,17 +128,24 @@ class Additive:
         ends = np.cumsum([block.shape[1] for block in blocks])
         return cls(terms, sparse.hstack(blocks, format="csr"), list(map(slice, ends, ends[1:])))
 
-    def fit(self, outcome: Array, rows: Any = slice(None), start: Floats | None = None) -> Floats:
-        """A step that goes the wrong way is held flat and the rest refitted, until none does."""
+    def fit(
+        self,
+        outcome: Array,
+        rows: Any = slice(None),
+        start: Floats | None = None,
+        information: Floats | None = None,
+    ) -> Floats:
+        """A step that goes the wrong way is held flat and the rest refitted, until none does.
+
+        `information` is that of these rows at `start`.
+        """
         penalty = linalg.block_diag(0.0, *(term.penalty() for term in self.terms))
         steps = linalg.block_diag(np.empty((0, 1)), *(t.outward_steps() for t in self.terms))
         design, held = self.design[rows], np.zeros(len(steps), dtype=np.bool_)
         pull = STEEPNESS_PENALTY * EXPECTED_STEP * steps.sum(axis=0)
-        information = None
         while True:
             if information is None and start is not None:
-                risk = expit(design @ start)
-                information = gram(design, risk * (1 - risk))
+                information = self.information(rows, start)
             flatness = PINNED * steps[held].T @ steps[held]
             start = fit_logistic(
                 design, outcome[rows], penalty + flatness, pull=pull, start=start,
@@ -148,6 +155,11 @@ class Additive:
             if not wrong_way.any():
                 return start
             held |= wrong_way
+
+    def information(self, rows: Any, coefficients: Floats) -> Floats:
+        design = self.design[rows]
+        risk = expit(design @ coefficients)
+        return gram(design, risk * (1 - risk))
 
     def effects_on(self, rows: Any, coefficients: Floats) -> Floats:
         """Each term's effect (columns) on those rows of the table."""

@@ -13,6 +13,9 @@ MAX_STEPS = 50
 TOLERANCE = 1e-6
 # Keeps the system solvable where a column is constant or separates the outcomes.
 LEAST_PENALTY = 1e-8
+MANY_ROWS, THINNING = 50_000, 8
+# Keeps a start moderate where a column separates the outcomes of the few rows.
+THINNED_PENALTY = float(THINNING)
 
 
 def fit_logistic(
@@ -39,9 +42,24 @@ def fit_logistic(
 
     def loss(coefficients: Floats) -> tuple[float, Floats]:
         logit = design @ coefficients.astype(design.dtype) + offset
-        misfit = np.sum(weights * (np.logaddexp(0, logit) - outcome * logit), dtype=np.float64)
+        # np.logaddexp(0, logit), at several times its speed.
+        softplus = np.maximum(logit, 0) + np.log1p(np.exp(-np.abs(logit)))
+        misfit = np.sum(weights * (softplus - outcome * logit), dtype=np.float64)
         return float(misfit + coefficients @ (matrix @ coefficients / 2 - pull)), logit
 
+    if start is None and len(outcome) >= MANY_ROWS:
+        # The long first steps are taken on a few of the rows, and only the last on all.
+        few, weight, shift = (
+            np.broadcast_to(v, len(outcome))[::THINNING] for v in (outcome, weights, offset)
+        )
+        start = fit_logistic(
+            design[::THINNING],
+            few,
+            matrix + THINNED_PENALTY * np.eye(size),
+            weights=weight * THINNING,
+            offset=shift,
+            pull=pull,
+        )
     coefficients = np.zeros(size) if start is None else start
     current, logit = loss(coefficients)
     fixed = None if information is None else linalg.lu_factor(information + matrix)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import lru_cache, partial
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -14,6 +14,8 @@ from resus.model.operations import OVER_TIME, READERS, ROW_BY_ROW
 
 # Rows at a time: enough to spread Python's overhead, and few enough to stay in cache.
 CHUNK_ROWS = 8192
+# Fewer where a layer is so wide that its values would pass this many cells.
+CHUNK_CELLS = 2**18
 
 
 class _Step(NamedTuple):
@@ -32,6 +34,7 @@ class _Plan(NamedTuple):
     wanted: list[int]
     columns: frozenset[str]
     looks_back: bool
+    widest: int
 
 
 def compute(node: Node, frame: pl.DataFrame, dtype: DTypeLike | None = None) -> Array:
@@ -40,7 +43,10 @@ def compute(node: Node, frame: pl.DataFrame, dtype: DTypeLike | None = None) -> 
 
 
 def compute_all(
-    nodes: Sequence[Node], frame: pl.DataFrame, dtype: DTypeLike | None = None
+    nodes: Sequence[Node],
+    frame: pl.DataFrame,
+    dtype: DTypeLike | None = None,
+    order: Literal["C", "F"] = "C",
 ) -> list[Array]:
     """Each node's matrix. Where a node looks back in time, a patient's rows must be in order."""
     plan = _plan(tuple(nodes))
@@ -50,10 +56,10 @@ def compute_all(
     else:
         starts = np.ones(frame.height, dtype=np.bool_)
     results: list[Array] = []
-    for rows in _chunks(starts):
+    for rows in _chunks(starts, min(CHUNK_ROWS, CHUNK_CELLS // plan.widest + 1)):
         values = _run(plan, frame[rows], starts[rows])
         results = results or [
-            np.empty((frame.height, v.shape[1]), dtype or v.dtype) for v in values
+            np.empty((frame.height, v.shape[1]), dtype or v.dtype, order) for v in values
         ]
         for result, value in zip(results, values, strict=True):
             result[rows] = value
@@ -100,7 +106,9 @@ def _plan(nodes: tuple[Node, ...]) -> _Plan:
     for needed in last_reader.keys() - set(wanted):
         last_reader[needed].finished.append(needed)
     columns = frozenset(node.settings["column"] for node in position if node.op in READERS)
-    return _Plan(steps, values, wanted, columns, any(step.op in OVER_TIME for step in steps))
+    looks_back = any(step.op in OVER_TIME for step in steps)
+    widths = [len(node.settings["bias"]) for node in position if node.op == "affine"]
+    return _Plan(steps, values, wanted, columns, looks_back, max(widths, default=1))
 
 
 def _settings_key(node: Node) -> Hashable:
@@ -129,12 +137,12 @@ def _run(plan: _Plan, frame: pl.DataFrame, starts: Bools) -> list[Array]:
     return [values[wanted] for wanted in plan.wanted]
 
 
-def _chunks(starts: Bools) -> Iterator[slice]:
+def _chunks(starts: Bools, size: int) -> Iterator[slice]:
     """Runs of rows that divide no patient."""
     cuts = np.append(np.flatnonzero(starts), len(starts))
     first = 0
     while True:
-        last = int(cuts[min(int(np.searchsorted(cuts, first + CHUNK_ROWS)), len(cuts) - 1)])
+        last = int(cuts[min(int(np.searchsorted(cuts, first + size)), len(cuts) - 1)])
         yield slice(first, last)
         first = last
         if first == len(starts):

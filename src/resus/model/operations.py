@@ -5,6 +5,7 @@ one row or one column stretches to fit.
 """
 
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -55,36 +56,47 @@ def _argmax(values: Floats) -> Floats:
 
 def _name_highest(scores: Floats, labels: list[str], count: int) -> Array:
     """Text: the labels of the `count` highest scores above 0, highest first, joined by ", "."""
-    order = np.argsort(-np.nan_to_num(scores), axis=1, kind="stable")[:, :count]
-    named = np.take_along_axis(scores, order, axis=1) > 0
-    written = np.full(len(scores), "", dtype=object)
-    for place in range(named.any(axis=0).sum()):
-        rows = named[:, place]
+    written = np.full((len(scores), 1), "", dtype=object)
+    rows, left = np.arange(len(scores)), np.where(scores > 0, scores, 0)
+    for place in range(count):
+        highest = left.argmax(axis=1)
+        named = np.flatnonzero(left[np.arange(len(left)), highest])
+        if not len(named):
+            break
+        rows, left, highest = rows[named], left[named], highest[named]
         words = np.array([", " * bool(place) + label for label in labels], dtype=object)
-        written[rows] += words[order[rows, place]]
-    return written[:, None]
+        written[rows, 0] += words[highest]
+        left[np.arange(len(left)), highest] = 0
+    return written
 
 
 def _sentences(*texts: Array, leads: list[str]) -> Array:
     """Text: each text that is not empty, after its lead and before a full stop."""
-    written = [
-        " ".join(f"{lead}{text}." for lead, text in zip(leads, row, strict=True) if text)
-        for row in np.hstack(np.broadcast_arrays(*texts)).tolist()
-    ]
-    return np.array(written, dtype=object)[:, None]
+
+    @cache
+    def written(*row: str) -> str:
+        return " ".join(
+            [f"{lead}{words}." for lead, words in zip(leads, row, strict=True) if words]
+        )
+
+    columns = np.hstack(np.broadcast_arrays(*texts)).T.tolist()
+    return np.array(list(map(written, *columns)), dtype=object)[:, None]
 
 
 def _trees(values: Floats, columns: Floats, cuts: Floats, leaves: Floats) -> Floats:
     """The sum over full binary trees, one a row. Fork i leads to 2i + 1, or if above to 2i + 2."""
-    trees, forks = cuts.shape
-    first_fork = np.arange(trees)[:, None] * forks
-    column_start = columns.astype(np.intp).ravel() * len(values)
-    by_column, rows = values.T.ravel(), np.arange(len(values))
-    place = np.zeros((trees, 1), dtype=np.intp)
-    for _ in range(forks.bit_length()):
-        fork = first_fork + place
-        place = 2 * place + 1 + (by_column[column_start[fork] + rows] > cuts.ravel()[fork])
-    return np.asarray(np.take_along_axis(leaves, place - forks, axis=1).sum(axis=0)[:, None])
+    # Trees ask the same few questions, so each is answered once. The rest is work on bytes.
+    pairs = np.column_stack([columns.ravel(), cuts.ravel()]).view(np.complex128)
+    asked, question = np.unique(pairs, return_inverse=True)
+    answers = np.ascontiguousarray(values.T)[asked.real.astype(np.intp)] > asked.imag[:, None]
+    above = answers[question.reshape(cuts.shape)]
+    # From the bottom up, the leaf that each fork leads to.
+    leaf: Array = np.arange(leaves.size).reshape(*leaves.shape, 1)
+    leaf = leaf.astype(np.min_scalar_type(leaves.size))
+    while (forks := leaf.shape[1] // 2) >= 1:
+        left, right = leaf[:, ::2], leaf[:, 1::2]
+        leaf = left + (right - left) * above[:, forks - 1 : 2 * forks - 1]
+    return np.asarray(leaves.take(leaf[:, 0]).sum(axis=0)[:, None])
 
 
 def _previous(starts: Array, values: Floats) -> Floats:

@@ -158,7 +158,7 @@ def _start(minutes: Sequence[Minute], terms: Terms) -> Fit:
 def _misfit(x: Floats, minutes: Sequence[Minute], log_odds: Floats, shapes: Floats) -> Misfit:
     residual, weight = np.zeros((2, 3, len(x)), dtype=x.dtype)
     for minute, now, shape in zip(minutes, log_odds, shapes[:, :3].astype(x.dtype), strict=True):
-        chance = shrinkage.chances(x, minute, now)
+        chance = shrinkage.chances(x[minute.rows], now)
         residual[:, minute.rows] += shape[:, None] * (minute.outcome - chance)
         weight[:, minute.rows] += shape[:, None] ** 2 * (chance * (1 - chance))
     return Misfit(residual, weight)

@@ -7,6 +7,7 @@ from itertools import product
 import numpy as np
 
 from resus.arrays import Floats
+from resus.model.compute import CHUNK_ROWS
 from resus.studies.ohca.chances.conditions import Condition
 
 # Positions of conditions that all hold. A condition's opposite is its neighbour, at `position ^ 1`.
@@ -37,12 +38,10 @@ def search(
         return []
     rows = slice(used[0], used[-1] + 1)
     holds = holds[rows]
-    children = np.ascontiguousarray(holds[:, ::2])
     pairs = list(dict.fromkeys(c for group in found for c in _corners(group[:2], 0)))
     parents = [(single,) for single in range(0, len(conditions), 2)] + pairs
-    within = np.column_stack([children, *(holds[:, a] * holds[:, b] for a, b in pairs)])
-    shapes = zip(misfit.residual[:, rows], misfit.weight[:, rows], strict=True)
-    z = np.max([_z(within, children, residual, weight) for residual, weight in shapes], axis=0)
+    z = _z(*_moments(holds, pairs, misfit.residual[:, rows], misfit.weight[:, rows])).max(axis=0)
+    z = z[:, : len(parents) - len(pairs)]
 
     def columns(group: Group) -> set[str]:
         return {conditions[part].column for part in group}
@@ -71,20 +70,27 @@ def _corners(group: Group, kept: int) -> list[Group]:
     ]
 
 
-def _z(parents: Floats, children: Floats, residual: Floats, weight: Floats) -> Floats:
-    """Rao's score test of each child's effect within each parent, beyond its effect in everyone."""
+def _moments(holds: Floats, pairs: Sequence[Group], *values: Floats) -> list[Floats]:
+    """For each of `values`: (shapes, groups, groups), its sum over the patients in both groups.
+    The groups are each statement, each of `pairs`, and last everyone."""
+    size = holds.shape[1] // 2 + len(pairs) + 1
+    sums = [np.zeros((len(by_shape), size, size)) for by_shape in values]
+    for first in range(0, len(holds), CHUNK_ROWS):
+        rows = slice(first, first + CHUNK_ROWS)
+        part = holds[rows].T
+        groups = np.vstack([part[::2], *(part[a] * part[b] for a, b in pairs), part[:1] * 0 + 1])
+        for total, by_shape in zip(sums, values, strict=True):
+            for shape, value in enumerate(by_shape[:, rows]):
+                total[shape] += (groups * value) @ groups.T
+    return sums
 
-    def effect(groups: Floats) -> tuple[Floats, Floats]:
-        both = (groups * weight[:, None]).T @ children
-        share = both / np.maximum(weight @ groups, 1e-9)[:, None]
-        score = (groups * residual[:, None]).T @ children - share * (residual @ groups)[:, None]
-        return score, both * (1 - share)
 
-    (score, variance), (overall, overall_variance) = (
-        effect(parents),
-        effect(np.ones_like(weight)[:, None]),
-    )
-    part = variance / np.maximum(overall_variance, 1e-9)
+def _z(residual: Floats, weight: Floats) -> Floats:
+    """Rao's score test of each child's effect (columns) within each parent (rows), beyond its
+    effect in everyone."""
+    share = weight / np.maximum(weight[..., -1:], 1e-9)
+    score, variance = residual - share * residual[..., -1:], weight * (1 - share)
+    part = variance / np.maximum(variance[:, -1:], 1e-9)
     spread = np.sqrt(np.maximum(variance * (1 - part), 0) + _SMALL_GROUP_VARIANCE)
-    z: Floats = np.abs(score - part * overall) / spread
-    return z
+    z: Floats = np.abs(score - part * score[:, -1:]) / spread
+    return z[:, :-1]

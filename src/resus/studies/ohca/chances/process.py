@@ -84,18 +84,17 @@ def fit_process(
     terms, statements = features(frame, predictors, course), conditions(frame, predictors)
     plain = len(terms)
     terms += hospital_features(terms)
-    x, holds = (
-        matrix.astype(np.float32)
-        for matrix in compute_all(
-            [
-                graph.join([1.0, *(term.node for term in terms)]),
-                graph.join([0.0, *(statement.holds for statement in statements)]),
-            ],
-            frame,
-        )
+    x, holds = compute_all(
+        [
+            graph.join([1.0, *(term.node for term in terms)]),
+            graph.join([0.0, *(statement.holds for statement in statements)]),
+        ],
+        frame,
+        np.float32,
+        order="F",
     )
     full = Design(x, [term.kind for term in terms], statements, holds[:, 1:])
-    design = replace(full, x=np.ascontiguousarray(x[:, : plain + 1]), kinds=full.kinds[:plain])
+    design = replace(full, x=x[:, : plain + 1], kinds=full.kinds[:plain])
 
     def ended(ending: int) -> list[slice]:
         """For each minute, the patients who ended in that way then."""

@@ -8,9 +8,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy import linalg
 
 from resus.arrays import Floats, Ints
+from resus.model.compute import CHUNK_ROWS
 
 _MOST_STEPS = 40
 # Twice the log-likelihood that a further step would gain.
@@ -56,14 +57,16 @@ class Fit:
 
 def fit(x: Floats, minutes: Sequence[Minute], terms: Terms, start: Fit) -> Fit:
     """Newton's method, with the prior re-estimated from the quadratic model of each step."""
+    # With each column in one piece, weighting the rows takes half the time.
+    x = np.asfortranarray(x)
     current, variance = start.coefficients, start.prior_variance
     likelihood, gradient, curvature = _derivatives(x, minutes, terms, current)
     for step in range(_MOST_STEPS):
         pull = curvature @ current + gradient
-        target, uncertainty = _posterior(curvature, pull, variance)
+        target, factor = _posterior(curvature, pull, variance)
         for _ in range(_PRIOR_UPDATES * (step < _PRIOR_STEPS)):
-            variance = _prior_variance(terms, target, 1 - uncertainty / variance)
-            target, uncertainty = _posterior(curvature, pull, variance)
+            variance = _prior_variance(terms, target, 1 - _uncertainty(factor) / variance)
+            target, factor = _posterior(curvature, pull, variance)
         move = target - current
         if move @ curvature @ move < _SETTLED + len(move) / 100:
             return Fit(target, variance)
@@ -79,8 +82,8 @@ def fit(x: Floats, minutes: Sequence[Minute], terms: Terms, start: Fit) -> Fit:
     return Fit(current, variance)
 
 
-def chances(x: Floats, minute: Minute, coefficients: Floats) -> Floats:
-    logit = x[minute.rows] @ coefficients.astype(x.dtype)
+def chances(x: Floats, coefficients: Floats) -> Floats:
+    logit = x @ coefficients.astype(x.dtype)
     chance: Floats = 1 / (1 + np.exp(-logit.clip(-15, 15)))
     return chance
 
@@ -92,12 +95,15 @@ def _derivatives(
     likelihood, width = 0.0, x.shape[1]
     slopes, grams = np.zeros((len(minutes), width)), np.zeros((len(minutes), width, width))
     for t, (minute, now) in enumerate(zip(minutes, terms.by_minute(coefficients), strict=True)):
-        chance, rows = chances(x, minute, now), x[minute.rows]
-        residual = minute.outcome - chance
-        likelihood += float(np.log(1 - np.abs(residual)).sum(dtype=np.float64))
-        slopes[t] = residual @ rows
-        weighted = rows * np.sqrt(chance * (1 - chance))[:, None]
-        grams[t] = weighted.T @ weighted
+        counted = x[minute.rows]
+        for first in range(0, len(counted), CHUNK_ROWS):
+            rows = counted[first : first + CHUNK_ROWS]
+            chance = chances(rows, now)
+            residual = minute.outcome[first : first + CHUNK_ROWS] - chance
+            likelihood += float(np.log(1 - np.abs(residual)).sum(dtype=np.float64))
+            slopes[t] += residual @ rows
+            weighted = rows * np.sqrt(chance * (1 - chance))[:, None]
+            grams[t] += weighted.T @ weighted
     curvature = np.vstack(
         [
             terms.profile[:, terms.feature == j].T @ (grams[:, j, terms.feature] * terms.profile)
@@ -108,12 +114,18 @@ def _derivatives(
 
 
 def _posterior(curvature: Floats, pull: Floats, variance: Floats) -> tuple[Floats, Floats]:
-    """Each coefficient's mean and variance."""
+    """Each coefficient's mean, and the lower Cholesky factor of their precision."""
+    precision = curvature.copy().T
     # The Gram matrices are summed in single precision, and this keeps their total positive.
-    rounding = 4e-6 * np.diag(curvature)
-    factor = np.linalg.cholesky(curvature + np.diag(1 / variance + rounding))
-    inverse = lapack.dtrtri(factor, lower=True)[0]
-    return inverse.T @ (inverse @ pull), np.einsum("ij,ij->j", inverse, inverse)
+    precision[np.diag_indices(len(pull))] += 1 / variance + 4e-6 * np.diag(curvature)
+    factor = linalg.cholesky(precision, lower=True, overwrite_a=True, check_finite=False)
+    return linalg.cho_solve((factor, True), pull, check_finite=False), factor
+
+
+def _uncertainty(factor: Floats) -> Floats:
+    """Each coefficient's variance. It spends the factor."""
+    inverse = linalg.lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]
+    return np.asarray(np.einsum("ij,ij->j", inverse, inverse))
 
 
 def _prior_variance(terms: Terms, coefficients: Floats, determined: Floats) -> Floats:

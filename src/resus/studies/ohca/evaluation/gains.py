@@ -9,8 +9,8 @@ import polars as pl
 
 from resus.arrays import Bools, Floats, Ints
 from resus.errors import InputError
-from resus.evaluate.estimate import Estimate
-from resus.evaluate.offpolicy import MINIMUMS, Overlap, effective_size
+from resus.evaluate.estimate import Estimate, weighted_mean
+from resus.evaluate.offpolicy import MINIMUMS, Overlap
 from resus.evaluate.verdict import Verdict, verdict
 from resus.studies.ohca.evaluation.scores import Scores
 from resus.studies.ohca.timeline import CYCLE_MIN
@@ -85,14 +85,7 @@ class Trial:
     def overlap(self) -> Overlap:
         survived = self.evaluation.observed().scores > 0
         support = self.pick(self.evaluation.scores.support, 1.0)
-        return Overlap(
-            patients=len(survived),
-            followed=int(np.count_nonzero(self.weight)),
-            effective_patients=effective_size(self.weight),
-            effective_events=min(effective_size(self.weight[s]) for s in (survived, ~survived)),
-            mean_weight=float(self.weight.mean()),
-            unsupported_share=float((support < MINIMUMS.support).mean()),
-        )
+        return Overlap.of(self.weight, survived, float((support < MINIMUMS.support).mean()))
 
     @cached_property
     def shortfall(self) -> str | None:
@@ -106,18 +99,19 @@ class Trial:
         return self.overlap.shortfall()
 
     def value(self, outcome: str = "survived") -> Estimate | None:
-        return self._estimate(self._scores(outcome), 0.0)
+        scores = self._scores(outcome)
+        return None if scores is None else self._by_site(_unsettled(scores))
 
     def gain(self, outcome: str = "survived") -> Estimate | None:
-        """Where the advice is nearly what crews do already, the paired scores vanish but the
-        models' error does not. So no gain is given as surer than the observed rate itself."""
         if (scores := self._scores(outcome)) is None:
             return None
-        observed = self.evaluation.observed(outcome).scores
-        return self._estimate(scores, observed, least_variance=float(observed.var()))
+        # By patient: what makes sites differ in survival cancels in a gain.
+        observed = Estimate(self.evaluation.observed(outcome).scores)
+        return self._by_site(_unsettled(scores - observed.scores).no_surer_than(observed))
 
     def lead_over(self, other: "Trial") -> Estimate | None:
-        return self._estimate(self._scores("survived"), other._scores("survived"))
+        own, rival = self._scores("survived"), other._scores("survived")
+        return None if own is None or rival is None else self._by_site(_unsettled(own - rival))
 
     @property
     def verdict(self) -> Verdict:
@@ -128,9 +122,7 @@ class Trial:
         if self.shortfall is not None:
             return None
         observed = self.evaluation.observed()
-        value = np.average(observed.scores, weights=self.weight)
-        influence = self.weight / self.weight.mean() * (observed.scores - value)
-        return Estimate(value + influence, observed.sites) - observed
+        return weighted_mean(observed.scores, self.weight, observed.sites) - observed
 
     def _scores(self, outcome: str) -> Floats | None:
         """A row for the advice being evaluated, and one for the saved policy's."""
@@ -138,25 +130,27 @@ class Trial:
         if self.shortfall is not None or by_time is None:
             return None
         observed = self.evaluation.observed(outcome).scores
-        return np.array([_pick(by_time, m, observed) for m in (self.leave_at_min, self.saved_min)])
+        held_out = _pick(by_time, self.leave_at_min, observed)
+        is_saved = self.saved_min is self.leave_at_min
+        return np.array(
+            [held_out, held_out if is_saved else _pick(by_time, self.saved_min, observed)]
+        )
 
-    def _estimate(
-        self, scores: Floats | None, less: Floats | float | None, least_variance: float = 0.0
-    ) -> Estimate | None:
-        """Each fold's luck shapes the other folds' advice, so the folds are not independent where
-        the advice is unsettled, as it is when timing changes nothing. The variance that comes of
-        unsettled advice, half that of the difference between two policies, counts twice."""
-        if scores is None or less is None:
-            return None
-        held_out, saved = scores - less
-        variance = max(float(held_out.var()), 1e-30)
-        unsettled = np.var(held_out - saved) / 2 / variance
-        stretch = np.sqrt(max(1 + min(unsettled, 1), least_variance / variance))
-        widened = held_out.mean() + (held_out - held_out.mean()) * stretch
-        return Estimate(widened, self.evaluation.sites)
+    def _by_site(self, estimate: Estimate) -> Estimate:
+        return Estimate(estimate.scores, self.evaluation.sites)
+
+
+def _unsettled(scores: Floats) -> Estimate:
+    """Each fold's luck shapes the other folds' advice, so the folds are not independent where the
+    advice is unsettled, as it is when timing changes nothing. The variance that comes of unsettled
+    advice, half that of the difference between two policies, counts twice."""
+    held_out, saved = scores
+    share = np.var(held_out - saved) / 2 / max(float(held_out.var()), 1e-30)
+    return Estimate(held_out).widened(np.sqrt(1 + min(share, 1)))
 
 
 def _pick(by_time: Floats, minutes: Floats, usual_care: Floats | float) -> Floats:
-    column = (np.nan_to_num(minutes) // CYCLE_MIN).astype(np.intp)
-    picked = np.take_along_axis(by_time, column[:, None], axis=1)[:, 0]
-    return np.where(np.isnan(minutes), usual_care, picked).astype(np.float64)
+    is_unknown = np.isnan(minutes)
+    column = (np.where(is_unknown, 0, minutes) / CYCLE_MIN).astype(np.intp)
+    picked = by_time[np.arange(len(column)), column]
+    return np.where(is_unknown, usual_care, picked).astype(np.float64, copy=False)

@@ -7,10 +7,10 @@ from functools import reduce
 import numpy as np
 import polars as pl
 
-from resus.arrays import Floats
+from resus.arrays import Bools, Floats
 from resus.evaluate.offpolicy import MINIMUMS
 from resus.model import graph
-from resus.model.compute import compute_all
+from resus.model.compute import compute
 from resus.model.graph import Node
 from resus.model.model import Refusal
 from resus.studies.ohca.chances.features import unlike_registry
@@ -89,22 +89,25 @@ def learn(process: Process, frame: pl.DataFrame, plan: Plan, given: Node | None 
     which abstains only where nothing could be said of it."""
     choices = policy.options(process, frame)
     sample = frame.sample(min(frame.height, _SAMPLE_PATIENTS), seed=0)
-    open_to = policy.open_times(choices, plan.limits.allowed, plan.min_support)
-    price = policy.price_of_variance(choices, open_to, sample, plan.patients, plan.training.caution)
-    worth = choices.survival - price * choices.variance
-    tolerated = policy.open_times(choices, plan.limits.allowed, plan.min_support / _PROTOCOL_SLACK)
-    by_survival = _for_protocol(
-        choices.survival, tolerated, choices.usual_care, sample, plan.limits
+    sampled, allowed = choices.on(sample), plan.limits.allowed
+    price = policy.price_of_variance(
+        sampled, sampled.open_times(allowed, plan.min_support), plan.patients, plan.training.caution
     )
+    tolerated = sampled.open_times(allowed, plan.min_support / _PROTOCOL_SLACK)
+    by_survival = _for_protocol(sampled.survival, tolerated, sampled.usual_care, allowed)
     fixed = CHOICES[int(by_survival.sum(axis=0).argmax())]
     if given is None:
-        minutes, unsupported = policy.best_time(worth, open_to), ~graph.apply("max", open_to)
+        open_to = choices.open_times(allowed, plan.min_support)
+        minutes, unsupported = (
+            policy.best_time(choices.worth(price), open_to),
+            ~graph.apply("max", open_to),
+        )
         explanation = _explanation(minutes)
-        wanted = _for_protocol(worth, tolerated, choices.usual_care, sample, plan.limits)
+        wanted = _for_protocol(sampled.worth(price), tolerated, sampled.usual_care, allowed)
     else:
         minutes, explanation = given, None
         unsupported = policy.at_time(choices.support, given) < MINIMUMS.support
-        wanted = _following(given, choices, sample, plan.limits)
+        wanted = _following(compute(given, sample), sampled, allowed)
     nothing_known = graph.is_unknown(graph.number("age")) & graph.is_unknown(
         graph.number("shockable")
     )
@@ -118,22 +121,19 @@ def learn(process: Process, frame: pl.DataFrame, plan: Plan, given: Node | None 
     )
 
 
-def _following(given: Node, choices: Options, sample: pl.DataFrame, limits: Limits) -> Floats:
-    off_min = given - TIMES_MIN * 1.0
-    likeness = graph.apply("minimum", off_min, 0 - off_min) * _COST_OF_A_MINUTE_OFF
-    open_to = policy.open_times(choices, limits.allowed, MINIMUMS.support)
-    no_advice = graph.constant(-_COST_OF_A_MINUTE_OFF * TIMES_MIN[-1])
-    return _for_protocol(likeness, open_to, no_advice, sample, limits)
-
-
-def _for_protocol(
-    worth: Node, open_to: Node, usual_care: Node, sample: pl.DataFrame, limits: Limits
-) -> Floats:
-    by_time, is_open, usual = compute_all([worth, open_to, usual_care], sample)
-    by_time = np.where(
-        is_open > 0, by_time, np.minimum(by_time, usual).clip(-1) - _COST_OF_UNSUPPORTED
+def _following(given_min: Floats, sampled: Options[Floats], allowed: Bools) -> Floats:
+    likeness = -np.abs(given_min - TIMES_MIN) * _COST_OF_A_MINUTE_OFF
+    no_advice = np.full_like(given_min, -_COST_OF_A_MINUTE_OFF * TIMES_MIN[-1])
+    return _for_protocol(
+        likeness, sampled.open_times(allowed, MINIMUMS.support), no_advice, allowed
     )
-    return np.hstack([np.where(limits.allowed, by_time, _RULED_OUT), usual - _COST_OF_NO_ADVICE])
+
+
+def _for_protocol(worth: Floats, is_open: Floats, usual_care: Floats, allowed: Bools) -> Floats:
+    """What each of `CHOICES` is worth to each patient."""
+    unsupported = np.minimum(worth, usual_care).clip(-1) - _COST_OF_UNSUPPORTED
+    by_time = np.where(allowed, np.where(is_open > 0, worth, unsupported), _RULED_OUT)
+    return np.hstack([by_time, usual_care - _COST_OF_NO_ADVICE])
 
 
 def _explanation(minutes: Node) -> Node:

@@ -5,6 +5,7 @@ comes to this: work out survival for each time of leaving, and take the best.
 """
 
 from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 import numpy as np
 import polars as pl
@@ -18,6 +19,8 @@ from resus.studies.ohca.chances.process import Process, running_sum
 from resus.studies.ohca.evaluation import tolerance
 from resus.studies.ohca.timeline import CYCLE_MIN, LEFT, TIMES_MIN, timeline
 
+Values = TypeVar("Values", Node, Floats)
+
 # No time is advised at which fewer crews of the whole registry left under CPR: on the minute,
 # or on both sides of it.
 FEWEST_DEPARTURES = 10
@@ -25,19 +28,30 @@ _PRICES = np.append(0, np.geomspace(1e-4, 0.1, 16))
 
 
 @dataclass(frozen=True)
-class Options:
-    """What the models say of each of `TIMES_MIN`, in a column each."""
+class Options(Generic[Values]):
+    """What the models say of each of `TIMES_MIN`, in a column each: as a graph, or worked out."""
 
-    survival: Node
+    survival: Values
     # About what a patient given that advice adds to the variance of the evaluation.
-    variance: Node
+    variance: Values
     # The share of crews that leave at about that time with such a patient, if there is no ROSC.
-    support: Node
+    support: Values
     # One column.
-    usual_care: Node
+    usual_care: Values
+
+    def on(self: "Options[Node]", frame: pl.DataFrame) -> "Options[Floats]":
+        nodes = [self.survival, self.variance, self.support, self.usual_care]
+        return Options(*compute_all(nodes, frame))
+
+    def worth(self, price: float) -> Values:
+        return self.survival - price * self.variance
+
+    def open_times(self, allowed: Bools, min_support: float) -> Values:
+        """The one mask: within the local limits, and chosen by enough crews for such a patient."""
+        return (self.support >= min_support) * (allowed * 1.0)
 
 
-def options(process: Process, frame: pl.DataFrame) -> Options:
+def options(process: Process, frame: pl.DataFrame) -> Options[Node]:
     chances = process.chances(for_advice=True)
     outlook, departs = chances.outlooks["survived"], chances.stays_until * chances.leaves
     course = timeline(frame)
@@ -59,27 +73,24 @@ def options(process: Process, frame: pl.DataFrame) -> Options:
 
 
 def price_of_variance(
-    choices: Options, open_to: Node, sample: pl.DataFrame, patients: int, caution: float
+    sampled: Options[Floats], is_open: Floats, patients: int, caution: float
 ) -> float:
     """The survival to give up for each unit of variance, so that the policy maximises its value
     minus `caution` standard errors (Swaminathan and Joachims 2015) in a study of `patients`.
 
     A time that few crews choose is both the least sure to be good and the hardest to check.
     """
-    survival, variance, is_open = compute_all([choices.survival, choices.variance, open_to], sample)
-    advised = np.flatnonzero(is_open.any(axis=1))
+    advised, size = np.flatnonzero(is_open.any(axis=1)), len(is_open)
 
     def lower_bound(price: float) -> float:
-        chosen = np.where(is_open > 0, survival - price * variance, -np.inf)[advised].argmax(axis=1)
-        error = np.sqrt(variance[advised, chosen].sum() / sample.height / patients)
-        return float(survival[advised, chosen].sum() / sample.height - caution * error)
+        chosen = (
+            advised,
+            np.where(is_open > 0, sampled.worth(price), -np.inf)[advised].argmax(axis=1),
+        )
+        error = np.sqrt(sampled.variance[chosen].sum() / size / patients)
+        return float(sampled.survival[chosen].sum() / size - caution * error)
 
     return float(max(_PRICES, key=lower_bound))
-
-
-def open_times(choices: Options, allowed: Bools, min_support: float) -> Node:
-    """The one mask: within the local limits, and chosen by enough crews for such a patient."""
-    return (choices.support >= min_support) * (allowed * 1.0)
 
 
 def best_time(worth: Node, open_to: Node) -> Node:

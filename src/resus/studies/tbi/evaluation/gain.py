@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from resus.arrays import Bools, Floats, Ints
-from resus.evaluate.estimate import Estimate
+from resus.evaluate.estimate import Estimate, weighted_mean
 from resus.evaluate.offpolicy import effective_size
 from resus.studies.tbi.cohort import Stays
 from resus.studies.tbi.evaluation.history import History
@@ -95,7 +95,7 @@ def gain(stays: Stays, past: History, shifts: Sequence[Shift], policy: str = "ad
     # the more so as the policy is unstable. For a band of about one standard deviation either side,
     # the variance grows by about the instability itself. At worst it doubles.
     widening = np.sqrt(1 + min(1, sum(s.instability for s in shifts) / len(shifts)))
-    return Estimate(scores.mean() + widening * (scores - scores.mean()), stays.sites)
+    return Estimate(scores, stays.sites).widened(widening)
 
 
 def shortfall(stays: Stays, shifts: Sequence[Shift]) -> str | None:
@@ -126,13 +126,11 @@ def effective_patients(stays: Stays, shifts: Sequence[Shift]) -> float:
 
 def unadjusted(stays: Stays, part: Shift) -> Estimate:
     """Survival over readings in the band, less that over readings outside it."""
-    survived = ~stays.died
-    scores = np.zeros(stays.patients)
-    for sign, chosen in ((1, part.in_band), (-1, ~part.in_band)):
-        readings = stays.total(chosen, part.rows)
-        share = np.average(survived, weights=readings)
-        scores += sign * (share + readings / readings.mean() * (survived - share))
-    return Estimate(scores, stays.sites)
+    inside, outside = (
+        weighted_mean(~stays.died, stays.total(chosen, part.rows), stays.sites)
+        for chosen in (part.in_band, ~part.in_band)
+    )
+    return inside - outside
 
 
 def _carry_over(

@@ -8,11 +8,12 @@ import polars as pl
 from scipy import linalg
 from scipy.special import expit
 
-from resus import parallel, progress
+from resus import progress
 from resus.arrays import Bools, Floats
 from resus.evaluate.alerts import threshold_for
 from resus.learn.additive import Additive, Curve, Levels, Term
 from resus.learn.boosting import DEPTH, fit_boosted
+from resus.learn.folds import out_of_fold
 from resus.learn.logistic import fit_logistic
 from resus.model import graph
 from resus.model.compute import compute
@@ -45,12 +46,13 @@ def fit_recommended(
         node - centre for node, centre in zip(additive.effects(fitted), typical, strict=True)
     ]
 
-    def held_out(k: int) -> Floats:
-        return additive.effects_on(fold == k, additive.fit(outcome, fold != k, start=fitted))
+    information = [additive.information(fold == k, fitted) for k in range(FOLDS)]
 
-    unseen = np.empty((frame.height, len(terms)))
-    for k, found in enumerate(parallel.each(held_out, range(FOLDS), "Cross-validating")):
-        unseen[fold == k] = found - typical
+    def held_out(own: Bools) -> list[Floats]:
+        of_others = np.sum([information[k] for k in np.unique(fold[~own])], axis=0)
+        return [additive.effects_on(own, additive.fit(outcome, ~own, fitted, of_others))]
+
+    unseen = out_of_fold(held_out, fold, "Cross-validating")[0] - typical
 
     with progress.stage("Boosting"):
         offset = HEAD_START * unseen.sum(axis=1)
