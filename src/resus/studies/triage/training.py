@@ -9,6 +9,9 @@ import polars as pl
 from resus.model.graph import Node
 from resus.studies.triage.cohort import OUTCOME
 
+# Of the training patients, set aside to fix a threshold on.
+VALIDATION_SHARE = 0.2
+
 
 @dataclass(frozen=True)
 class RiskModel:
