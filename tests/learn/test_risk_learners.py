@@ -75,3 +75,11 @@ def test_a_start_from_thinned_rows_changes_no_coefficient(monkeypatch):
     direct = fit_logistic(design, outcome, offset=0.3)
     monkeypatch.setattr("resus.learn.logistic.MANY_ROWS", 100)
     assert fit_logistic(design, outcome, offset=0.3) == pytest.approx(direct, abs=1e-6)
+
+
+@pytest.mark.parametrize("shares", [[0.9, 0.01, 0.3, 0], [0.01, 0.02], [1, 0.5]])
+def test_a_sparse_gram_matrix_is_the_dense_one(shares):
+    rng = np.random.default_rng(0)
+    design = rng.normal(size=(9000, len(shares))) * (rng.random((9000, len(shares))) < shares)
+    weights = rng.random(9000)
+    assert gram(sparse.csr_array(design), weights) == pytest.approx(design.T * weights @ design)

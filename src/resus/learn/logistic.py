@@ -7,6 +7,7 @@ from scipy import linalg, sparse
 from scipy.special import expit
 
 from resus.arrays import Array, Floats
+from resus.model.compute import CHUNK_ROWS
 
 MAX_STEPS = 50
 # Stop once a full step would improve the log-likelihood by less than this.
@@ -16,6 +17,7 @@ LEAST_PENALTY = 1e-8
 MANY_ROWS, THINNING = 50_000, 8
 # Keeps a start moderate where a column separates the outcomes of the few rows.
 THINNED_PENALTY = float(THINNING)
+COMMON_SHARE = 0.05
 
 
 def fit_logistic(
@@ -85,7 +87,22 @@ def gram(design: Any, weights: Floats) -> Floats:
     """X'WX."""
     root = np.sqrt(weights).astype(design.dtype)
     if sparse.issparse(design):
-        scaled = sparse.diags_array(root) @ design
-        return np.asarray((scaled.T @ scaled).toarray(), dtype=np.float64)
+        return _sparse_gram(sparse.csr_array(design), root)
     scaled = design * root[:, None]
     return np.asarray(scaled.T @ scaled, dtype=np.float64)
+
+
+def _sparse_gram(design: Any, root: Floats) -> Floats:
+    """Columns that are often filled multiply many times faster as dense ones."""
+    cells = design.data * np.repeat(root, np.diff(design.indptr))
+    scaled = sparse.csr_array((cells, design.indices, design.indptr), shape=design.shape)
+    is_common = np.bincount(design.indices, minlength=design.shape[1]) > COMMON_SHARE * len(root)
+    common, rare = scaled[:, is_common], scaled[:, ~is_common]
+    among_common, across = (np.zeros((part.shape[1], common.shape[1])) for part in (common, rare))
+    for first in range(0, len(root), CHUNK_ROWS):
+        dense = common[first : first + CHUNK_ROWS].toarray()
+        among_common += dense.T @ dense
+        across += rare[first : first + CHUNK_ROWS].T @ dense
+    blocks = np.block([[(rare.T @ rare).toarray(), across], [across.T, among_common]])
+    back = np.argsort(np.argsort(is_common, kind="stable"))
+    return np.asarray(blocks[np.ix_(back, back)], dtype=np.float64)

@@ -10,10 +10,9 @@ from resus.model.compute import columns_read, compute, in_order
 from resus.report.blocks import Figure, Grid
 from resus.report.plots import STYLE
 from resus.studies.ohca.cohort import cohort
-from resus.studies.ohca.limits import Limits
 from resus.studies.ohca.paper.fit import fit
+from resus.studies.ohca.settings import Limits, Training
 from resus.studies.ohca.simulator.registry import simulate
-from resus.studies.ohca.training import Training
 from resus.tables.load import load
 from resus.tables.settings import Settings
 

@@ -11,7 +11,6 @@ from resus.learn.network import Network, random_layers
 from resus.model import graph
 from resus.model.compute import compute
 from resus.report.blocks import Grid
-from resus.studies.ohca.limits import Limits
 from resus.studies.ohca.paper import values
 from resus.studies.ohca.paper.courses import CYCLES, Courses
 from resus.studies.ohca.paper.hazard import fit_hazard
@@ -19,6 +18,7 @@ from resus.studies.ohca.paper.hazard_scores import concordance, integrated_brier
 from resus.studies.ohca.paper.policy import leave_at_min
 from resus.studies.ohca.paper.process import LEAVE, STAY, process, survival_after_rosc
 from resus.studies.ohca.report.termination import audit, exact_interval
+from resus.studies.ohca.settings import Limits
 
 TIMES = np.linspace(-2, 3, CYCLES)
 
@@ -148,7 +148,9 @@ def registry(*groups):
     usual = {"witness": "none", "bystander_cpr": "none", "shock_given": False, "scene_min": 20.0}
     usual |= {"rosc_min": None, "terminated": False, "survived": False}
     rows = [usual | change for size, change in groups for _ in range(size)]
-    return pl.DataFrame(rows, schema_overrides={"rosc_min": float, "shock_given": bool})
+    return pl.DataFrame(
+        rows, schema_overrides={"rosc_min": float, "shock_given": bool}
+    ).with_row_index("row")
 
 
 def grids(section):

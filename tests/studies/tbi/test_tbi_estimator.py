@@ -13,10 +13,11 @@ from resus.model.model import Model
 from resus.studies.tbi.assemble import as_policy
 from resus.studies.tbi.cohort import Stays
 from resus.studies.tbi.evaluation import gain
+from resus.studies.tbi.evaluation.chart import read_chart
 from resus.studies.tbi.evaluation.practice import Projection
+from resus.studies.tbi.evaluation.sensitivity import odds_ratios, sensitivity
 from resus.studies.tbi.evaluation.whole_stay import Wander, carry_over, fit_wander, flattening
-from resus.studies.tbi.recommended.analysis import analyse, read_chart
-from resus.studies.tbi.report.hidden import odds_ratios, sensitivity
+from resus.studies.tbi.recommended.analysis import analyse
 from resus.studies.tbi.simulator.scenarios import WORLDS
 from resus.studies.tbi.simulator.stays import run
 from resus.studies.tbi.simulator.truth import as_read, truth

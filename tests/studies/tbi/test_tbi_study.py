@@ -7,7 +7,7 @@ from resus.evaluate.estimate import Estimate
 from resus.model import store
 from resus.studies.tbi.report.gains import against_constant
 from resus.studies.tbi.simulator.scenarios import WORLDS, simulate
-from resus.studies.tbi.study import beside_truth
+from resus.studies.tbi.simulator.truth import beside_truth
 
 
 @pytest.mark.parametrize("scenario", WORLDS)

@@ -9,12 +9,12 @@ from resus.model import graph
 from resus.model.compute import compute
 from resus.model.graph import Node
 from resus.model.model import Model, Policy, Refusal
+from resus.report.policy.verdict import verdict_words
 from resus.studies.ohca.cohort import OUT_OF_SCOPE
 from resus.studies.ohca.evaluation.gains import Evaluation
-from resus.studies.ohca.limits import Limits
 from resus.studies.ohca.recommended.advice import BEST_FIXED, FULL, PROTOCOL, Advice, unless
 from resus.studies.ohca.recommended.protocol import Protocol
-from resus.studies.ohca.report.words import verdict_words
+from resus.studies.ohca.settings import Limits
 from resus.studies.ohca.timeline import CYCLE_MIN, LEFT, timeline
 from resus.tables.table import Table
 
@@ -56,7 +56,8 @@ def assemble(
             "protocol": _rows(protocol, learned_from),
             "gains": {name: gain and gain.as_dict() for name, gain in gains.items()},
             "protocol_finding": [
-                f"The protocol against usual care: {verdict_words(short)}.",
+                "The protocol against usual care: "
+                f"{verdict_words(short.verdict, gains[PROTOCOL], short.shortfall)}.",
                 f"This is an observational estimate, from {evaluation.frame.height:,} patients.",
             ],
             "limits": Limits(**table.settings.limits).model_dump(),

@@ -13,11 +13,10 @@ from resus.studies.ohca.analysis import analyse, cross_fit, learn_from
 from resus.studies.ohca.assemble import assemble, saved_policies
 from resus.studies.ohca.cohort import LONG_SCENE, cohort, select, with_outcomes
 from resus.studies.ohca.evaluation.gains import require_patients
-from resus.studies.ohca.limits import Limits
 from resus.studies.ohca.recommended.advice import Plan
 from resus.studies.ohca.report.findings import findings
 from resus.studies.ohca.report.run import Run
-from resus.studies.ohca.training import Training
+from resus.studies.ohca.settings import Limits, Training
 from resus.tables.table import Table
 
 

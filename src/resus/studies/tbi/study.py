@@ -1,38 +1,17 @@
 """The brain-injury study, as the commands see it."""
 
-from collections.abc import Mapping
 from importlib import import_module
 from types import ModuleType
-from typing import Any
 
 from resus.clinical.tbi_limits import Limits
-from resus.evaluate.estimate import Interval
-from resus.model.model import Model
-from resus.report.cells import Cell, percent, points
 from resus.studies import Study
 from resus.studies.tbi.cohort import OUTCOME, cohort
+from resus.studies.tbi.rehearsal import plant
 from resus.studies.tbi.settings import Training
 from resus.studies.tbi.simulator.scenarios import WORLDS, simulate
-from resus.studies.tbi.simulator.truth import truth
+from resus.studies.tbi.simulator.truth import beside_truth
 
 MIN_EVENTS = 25
-
-
-def beside_truth(
-    model: Model, summary: Mapping[str, Any], scenario: str
-) -> list[tuple[str, Cell, Cell]]:
-    true = truth(model, WORLDS[scenario])
-    gain = points(summary["gain"] and Interval(**summary["gain"]))
-    removed = ("Avoidable harm removed, at each band's middle", Cell("", None),
-               percent(true.harm_removed, 0))  # fmt: skip
-    if model.method == "recommended":
-        return [("Gain from doubling the odds, points", gain, points(true.doubled)), removed]
-    own = summary["paper"]["survival_gain"]
-    return [
-        ("Gain from following the advice, points", gain, points(true.followed)),
-        ("The same, as the paper estimates it", points(own), points(true.followed)),
-        removed,
-    ]
 
 
 def _method(name: str) -> ModuleType:
@@ -55,5 +34,5 @@ STUDY = Study(
     demo_patients=2_745,
     demo_training={"epochs": 6, "learning_rate": 0.0005, "trees": 20},
     beside_truth=beside_truth,
-    plant=lambda model, table, gain: _method("rehearsal").plant(model, table, gain),
+    plant=plant,
 )

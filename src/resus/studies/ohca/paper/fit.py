@@ -7,7 +7,6 @@ import polars as pl
 
 from resus.arrays import Bools
 from resus.errors import InputError
-from resus.studies.ohca.limits import Limits
 from resus.studies.ohca.paper import inputs, policy
 from resus.studies.ohca.paper.report.advice import advice_section
 from resus.studies.ohca.paper.report.estimates import values_section
@@ -17,7 +16,7 @@ from resus.studies.ohca.paper.report.patients import patients_section
 from resus.studies.ohca.paper.report.q_rule import audit_with_q_rule
 from resus.studies.ohca.paper.train import Frames, Trained, train
 from resus.studies.ohca.published import Published
-from resus.studies.ohca.training import Training
+from resus.studies.ohca.settings import Limits, Training
 from resus.tables.flow import Cohort
 from resus.tables.split import random_share, split
 from resus.tables.table import Table

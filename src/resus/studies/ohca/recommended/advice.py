@@ -15,12 +15,11 @@ from resus.model.graph import Node
 from resus.model.model import Refusal
 from resus.studies.ohca.chances.features import unlike_registry
 from resus.studies.ohca.chances.process import Process
-from resus.studies.ohca.limits import Limits
 from resus.studies.ohca.recommended import policy
 from resus.studies.ohca.recommended.policy import Options
 from resus.studies.ohca.recommended.protocol import CHOICES, EARLY_MIN, Protocol, distil
+from resus.studies.ohca.settings import Limits, Training
 from resus.studies.ohca.timeline import TIMES_MIN
-from resus.studies.ohca.training import Training
 from resus.tables.column import Column
 
 FULL, PROTOCOL, BEST_FIXED = "full", "protocol", "best_fixed"

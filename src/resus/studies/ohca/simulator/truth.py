@@ -1,16 +1,23 @@
 """The true value of any policy in a simulated world, summed over every course of an arrest."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from resus.arrays import Floats
 from resus.columns.ohca import COLUMNS
+from resus.evaluate.estimate import Interval
 from resus.model.compute import compute
 from resus.model.graph import Node
+from resus.model.model import Model
+from resus.report.cells import Cell, points
+from resus.studies.ohca.assemble import saved_policies
+from resus.studies.ohca.recommended.advice import FULL, PROTOCOL
 from resus.studies.ohca.simulator.registry import at_arrival, draw_patients
-from resus.studies.ohca.simulator.world import END_MIN, Patients, World
+from resus.studies.ohca.simulator.world import END_MIN, SCENARIOS, Patients, World
 from resus.studies.ohca.timeline import CYCLE_MIN, TIMES_MIN
 
 # Apart from the seeds of registries, so that a policy is judged on patients new to it.
@@ -65,3 +72,20 @@ def _survival(world: World, p: Patients) -> tuple[Floats, Floats]:
     survival = (saved * going_before).cumsum(axis=1) + going_on * saved_later
     usual_care = (np.diff(world.left_by(p, minute), prepend=0) * survival).sum(axis=1)
     return usual_care, survival[:, np.searchsorted(minute, TIMES_MIN)]
+
+
+def beside_truth(
+    model: Model, summary: Mapping[str, Any], scenario: str
+) -> list[tuple[str, Cell, Cell]]:
+    known, policies = truth(SCENARIOS[scenario][0]), saved_policies(model)
+    estimates = {
+        "Gain in survival, points": (summary["gain"], FULL),
+        "Gain by the protocol": (summary["protocol"]["gain"], PROTOCOL),
+    }
+    if "paper_gain" in summary:
+        estimates["Gain, by the paper's own estimator"] = summary["paper_gain"], FULL
+    rows = [
+        (label, points(gain and Interval(**gain)), points(known.gain(policies[name])))
+        for label, (gain, name) in estimates.items()
+    ]
+    return [*rows, ("The best possible gain", Cell("", None), points(known.best_gain))]

@@ -26,6 +26,10 @@ class Wander:
     deviation_variance: float
     persistence: float
 
+    def step(self, window: int) -> float:
+        """The standard deviation of what is new in that window's deviation."""
+        return float(np.sqrt(self.deviation_variance * (1 - self.persistence**2 * (window > 0))))
+
     @property
     def covariance(self) -> Floats:
         lag = np.abs(np.subtract.outer(np.arange(WINDOWS), np.arange(WINDOWS)))
@@ -80,7 +84,7 @@ def _path(wander: Wander, centre: Floats, half: Floats, luck: Floats) -> Floats:
     """With the odds of -half to half doubled, by inverting the distribution function."""
     path, deviation = np.empty_like(centre), np.zeros(len(centre))
     for window in range(WINDOWS):
-        step = np.sqrt(wander.deviation_variance * (1 - wander.persistence**2 * (window > 0)))
+        step = wander.step(window)
         mean = centre[:, window] + wander.persistence * deviation
         below, to_top = (ndtr((side * half[:, window] - mean) / step) for side in (-1, 1))
         stretched = luck[:, window] * (1 + to_top - below)

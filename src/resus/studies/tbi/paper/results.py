@@ -15,13 +15,14 @@ from resus.model import graph
 from resus.model.compute import compute_all
 from resus.model.graph import Node
 from resus.model.model import Model
+from resus.studies.tbi.evaluation.chart import chart_of
+from resus.studies.tbi.evaluation.gains import Evaluation, evaluate
 from resus.studies.tbi.paper import judge, process
 from resus.studies.tbi.paper.curve import Curve
 from resus.studies.tbi.paper.importance import out_of_bag_importance
 from resus.studies.tbi.paper.judge import Judgement
 from resus.studies.tbi.paper.process import Decisions
 from resus.studies.tbi.paper.train import schedule
-from resus.studies.tbi.recommended.analysis import Evaluation, chart_of, evaluate
 from resus.studies.tbi.settings import Training
 from resus.studies.tbi.vitals import Vital, advised
 from resus.tables.table import Table

@@ -2,51 +2,30 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import reduce
 from operator import add
 
 import numpy as np
 
-from resus.arrays import Floats, Ints
-from resus.clinical.tbi_limits import Limits
-from resus.evaluate.estimate import Estimate
-from resus.evaluate.verdict import Verdict, verdict
+from resus.arrays import Floats
 from resus.model import graph
-from resus.model.compute import columns_read, compute_all
 from resus.model.graph import Node
 from resus.model.model import Policy
 from resus.studies.tbi.assemble import as_policy
-from resus.studies.tbi.cohort import OUTCOME, Stays
-from resus.studies.tbi.evaluation import gain as estimator
-from resus.studies.tbi.evaluation.gain import Shift
-from resus.studies.tbi.evaluation.history import History, Reading, history, readings, with_hindsight
-from resus.studies.tbi.evaluation.practice import Practice, practice
-from resus.studies.tbi.recommended.harm import Evidence, Harm, evidence, fit_harm
+from resus.studies.tbi.evaluation.chart import FOLDS, Chart
+from resus.studies.tbi.evaluation.estimator import Shift
+from resus.studies.tbi.evaluation.evidence import Evidence, evidence
+from resus.studies.tbi.evaluation.gains import (
+    Evaluation,
+    edges_on,
+    shift_beside_random,
+)
+from resus.studies.tbi.evaluation.practice import practice
+from resus.studies.tbi.recommended.harm import Harm, fit_harm
 from resus.studies.tbi.recommended.policy import choose, open_bands
-from resus.studies.tbi.recommended.traits import Trait, traits
-from resus.studies.tbi.vitals import Vital, advised
-from resus.tables.column import Column
-from resus.tables.split import folds
-from resus.tables.table import Table
+from resus.studies.tbi.vitals import Vital
 
-FOLDS = 5
 STABILITY_PATIENTS = 200
-
-
-@dataclass(frozen=True, eq=False)
-class Chart:
-    """The stays, with all that is worked out once whichever vital sign is studied."""
-
-    stays: Stays
-    known: list[Reading]
-    # One per patient.
-    fold: Ints
-    past: History
-    seed: int
-
-    @cached_property
-    def traits(self) -> list[Trait]:
-        return traits(self.stays, self.known, [vital.column for vital in advised(Limits())])
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,28 +35,6 @@ class Learned:
     harm: Harm
     # Each policy's band, as its two edges: "advised" and the comparators.
     bands: dict[str, Node]
-
-
-@dataclass(frozen=True, eq=False)
-class Evaluation:
-    chart: Chart
-    shifts: tuple[Shift, ...]
-    # For each vital sign, what these patients say of its curve.
-    curves: tuple[Evidence, ...]
-
-    @cached_property
-    def shortfall(self) -> str | None:
-        return estimator.shortfall(self.chart.stays, self.shifts)
-
-    def gain(self, policy: str = "advised", only: Shift | None = None) -> Estimate | None:
-        if self.shortfall:
-            return None
-        shifts = self.shifts if only is None else [only]
-        return estimator.gain(self.chart.stays, self.chart.past, shifts, policy)
-
-    @property
-    def verdict(self) -> Verdict:
-        return verdict(self.gain(), action_is_decision=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,17 +49,6 @@ class Analysis:
         return as_policy(vitals, bands, self.evaluation.verdict)
 
 
-def chart_of(table: Table, stays: Stays) -> Chart:
-    sex = [column for column in table.columns if column.name == "sex" and "sex" in table.present]
-    return read_chart(stays, [*table.predictors, *sex], table.settings.seed)
-
-
-def read_chart(stays: Stays, predictors: Sequence[Column], seed: int) -> Chart:
-    known = readings(predictors)
-    fold = folds(stays.admissions, OUTCOME, FOLDS, seed)
-    return Chart(stays, known, fold, history(stays, known, fold, seed), seed)
-
-
 def analyse(chart: Chart, vitals: Sequence[Vital]) -> Analysis:
     """Each patient is judged under a policy learned on the other folds. The saved one uses all."""
     allowed = [open_bands(chart.stays, vital, chart.traits) for vital in vitals]
@@ -111,30 +57,6 @@ def analyse(chart: Chart, vitals: Sequence[Vital]) -> Analysis:
     parts = [_learn(chart, v, node & has_advice) for v, node in zip(vitals, allowed, strict=True)]
     learned, shifts, curves = zip(*parts, strict=True)
     return Analysis(learned, Evaluation(chart, shifts, curves))
-
-
-def evaluate(chart: Chart, vitals: Sequence[Vital], bands: Sequence[dict[str, Node]]) -> Evaluation:
-    """Of frozen policies, on patients who had no part in them."""
-    shifts, curves = [], []
-    for vital, policies in zip(vitals, bands, strict=True):
-        usual = practice(chart.stays, chart.past, vital)
-        shifts.append(_shift(chart, usual, vital, edges_on(chart.stays, policies)))
-        curves += evidence(chart.stays, chart.past, usual, vital, [], 0 * chart.fold)
-    return Evaluation(chart, tuple(shifts), tuple(curves))
-
-
-def gain_with_hindsight(evaluation: Evaluation) -> Estimate | None:
-    """Less confounded than the gain, but without any effect that acts through the measurements."""
-    chart = evaluation.chart
-    stays, past = chart.stays, with_hindsight(chart.stays, chart.past, chart.fold, chart.seed)
-    if past is None:
-        return None
-    shifts = []
-    for part in evaluation.shifts:
-        usual = practice(stays, past, part.vital)
-        again = estimator.shift(stays, past, usual, part.vital, {"advised": part.edges}, chart.seed)
-        shifts.append(replace(again, carry_over=part.carry_over, instability=part.instability))
-    return estimator.gain(stays, past, shifts)
 
 
 def _learn(chart: Chart, vital: Vital, allowed: Node) -> tuple[Learned, Shift, Evidence]:
@@ -165,19 +87,5 @@ def _learn(chart: Chart, vital: Vital, allowed: Node) -> tuple[Learned, Shift, E
         np.var([edges.mean(axis=1) for edges in refits.values()], axis=0)
     )
     instability = float(jitter.mean() / (usual.value.var() or 1))
-    shift = replace(_shift(chart, usual, vital, policies), instability=instability)
+    shift = replace(shift_beside_random(chart, usual, vital, policies), instability=instability)
     return learn(by_fold), shift, reduce(add, by_fold)
-
-
-def _shift(chart: Chart, usual: Practice, vital: Vital, policies: dict[str, Floats]) -> Shift:
-    """Adds the random policy: any band within the limits, drawn afresh for each window."""
-    if "guideline" in policies:
-        lowest = np.searchsorted(vital.bands[:, 0], np.nan_to_num(policies["guideline"][:, 0]))
-        drawn = vital.bands[np.random.default_rng(chart.seed).integers(lowest, len(vital.bands))]
-        policies = policies | {"random": drawn + 0 * policies["advised"]}
-    return estimator.shift(chart.stays, chart.past, usual, vital, policies, chart.seed)
-
-
-def edges_on(stays: Stays, nodes: dict[str, Node]) -> dict[str, Floats]:
-    frame = stays.frame.select("patient_id", *sorted(columns_read(nodes.values())))
-    return dict(zip(nodes, compute_all(list(nodes.values()), frame), strict=True))

@@ -6,7 +6,9 @@ from resus.model.model import Model
 from resus.report.blocks import Findings
 from resus.studies.tbi.assemble import as_model
 from resus.studies.tbi.cohort import Stays, cohort, stays_of
-from resus.studies.tbi.recommended.analysis import Analysis, analyse, chart_of, evaluate
+from resus.studies.tbi.evaluation.chart import chart_of
+from resus.studies.tbi.evaluation.gains import evaluate
+from resus.studies.tbi.recommended.analysis import Analysis, analyse
 from resus.studies.tbi.report.findings import findings
 from resus.studies.tbi.report.gains import COMPARATORS
 from resus.studies.tbi.vitals import advised

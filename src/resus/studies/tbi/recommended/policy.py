@@ -9,8 +9,8 @@ from resus.learn.episodes import starts
 from resus.model import graph
 from resus.model.graph import Node
 from resus.studies.tbi.cohort import Stays
+from resus.studies.tbi.evaluation.traits import Trait
 from resus.studies.tbi.recommended.harm import Harm
-from resus.studies.tbi.recommended.traits import Trait
 from resus.studies.tbi.vitals import Vital, within
 
 # A band is open to a kind of patient if it held this share of their readings, and this many.

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -9,9 +10,12 @@ import polars as pl
 from resus.arrays import Floats
 from resus.clinical.tbi_limits import Limits
 from resus.columns.tbi import COLUMNS
+from resus.evaluate.estimate import Interval
 from resus.model.model import Model
 from resus.model.score import advise
+from resus.report.cells import Cell, percent, points
 from resus.studies.tbi.cohort import Stays
+from resus.studies.tbi.simulator.scenarios import WORLDS
 from resus.studies.tbi.simulator.stays import Course, Steer, World, run
 from resus.studies.tbi.vitals import advised
 
@@ -107,3 +111,20 @@ def _at_best(world: World, usual: Course) -> Steer:
         for name, harm in world.harm.items()
     }
     return lambda name, window, draw, value: best.get(name, value)
+
+
+def beside_truth(
+    model: Model, summary: Mapping[str, Any], scenario: str
+) -> list[tuple[str, Cell, Cell]]:
+    true = truth(model, WORLDS[scenario])
+    gain = points(summary["gain"] and Interval(**summary["gain"]))
+    removed = ("Avoidable harm removed, at each band's middle", Cell("", None),
+               percent(true.harm_removed, 0))  # fmt: skip
+    if model.method == "recommended":
+        return [("Gain from doubling the odds, points", gain, points(true.doubled)), removed]
+    own = summary["paper"]["survival_gain"]
+    return [
+        ("Gain from following the advice, points", gain, points(true.followed)),
+        ("The same, as the paper estimates it", points(own), points(true.followed)),
+        removed,
+    ]

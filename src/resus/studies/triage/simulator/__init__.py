@@ -1,0 +1,1 @@
+"""Simulated visits, and how a model truly does on them."""
