@@ -9,7 +9,8 @@ from resus.report.baseline import baseline
 
 def group(rng, size, older):
     age = rng.integers(18, 90, size) + older
-    return pl.DataFrame({"age": age * 1.0, "sex": rng.choice(["male", "female"], size)})
+    frame = pl.DataFrame({"age": age * 1.0, "sex": rng.choice(["male", "female"], size)})
+    return frame.with_row_index("row")
 
 
 def test_figures_and_tests_match_numpy_and_scipy():

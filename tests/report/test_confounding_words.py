@@ -2,9 +2,13 @@ from matplotlib.figure import Figure
 
 from resus.evaluate.confounding import Sensitivity
 from resus.evaluate.estimate import Interval
-from resus.report.confounding import blocks
+from resus.report.policy.confounding import section
 
 GAIN = Interval(0.02, 0.01, 0.03)
+
+
+def blocks(sensitivity, action):
+    return section(sensitivity, action, "Why.").blocks[1:]
 
 
 def test_a_bias_is_quoted_only_while_it_is_smaller_than_the_gain():

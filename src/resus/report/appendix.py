@@ -9,6 +9,7 @@ from resus.report import cells
 from resus.report.blocks import Block, Findings, Grid, Section
 from resus.report.guidelines import checklist
 from resus.report.plots import flow_chart
+from resus.report.policy.target import side_by_side
 from resus.tables.table import Table
 
 LIBRARIES = ("resus", "numpy", "scipy", "polars", "jax", "lightgbm", "scikit-learn")
@@ -38,11 +39,15 @@ def closing_sections(findings: Findings, table: Table) -> list[Section]:
         "departures", "What differs from the published study", ["Departure", "Reason"],
         findings.departures,
     )  # fmt: skip
+    methods, items = findings.methods, findings.checklist
+    if findings.guideline == "TARGET":
+        trial, items = side_by_side(items)
+        methods = [*methods, trial]
     return [
-        Section("Methods", findings.methods),
+        Section("Methods", methods),
         Section("Exclusions and data quality", _exclusions(findings, table)),
         *([Section("Departures from the paper", [departures])] if findings.departures else []),
-        Section("Reporting checklist", [checklist(findings.guideline, findings.checklist)]),
+        Section("Reporting checklist", [checklist(findings.guideline, items)]),
     ]
 
 

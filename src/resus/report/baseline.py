@@ -9,10 +9,9 @@ from scipy import special
 from resus.arrays import Array, Floats
 from resus.report import cells
 from resus.report.blocks import Grid
-from resus.report.cells import Cell
+from resus.report.cells import Cell, Row
+from resus.report.who import Who, who
 from resus.tables.column import Column
-
-Row = list[Cell | str]
 
 
 def baseline(
@@ -28,17 +27,26 @@ def baseline(
     frames = {label: frame for label, frame in groups.items() if frame.height}
     compare = compare and len(frames) > 1
     extra = ([] if len(frames) != 2 else ["Std. difference"]) + ["p"] if compare else []
-    rows: list[Row] = [[unit, *(cells.count(frame.height) for frame in frames.values())]]
+    everyone = [who(frame) for frame in frames.values()]
+    rows: list[Row] = [[unit, *map(cells.count, everyone)]]
     for column in columns:
         series = [frame[column.name] for frame in frames.values()]
         if column.kind in ("text", "date") or all(s.null_count() == len(s) for s in series):
             continue
         values, counts = _tally(series)
-        described = _describe(column, values, counts)
+        unknown = [who(frame, frame[column.name].is_null()) for frame in frames.values()]
+        known = [group - gaps for group, gaps in zip(everyone, unknown, strict=True)]
+        if column.kind == "number":
+            described = [_medians(column, values, counts)]
+        else:
+            described = _levels(column, values, list(frames.values()), known)
         if compare:
-            described[0] += _comparison(column, values, counts)[-len(extra) :]
-        if any(s.null_count() for s in series):
-            described.append(["  unknown", *(cells.count(s.null_count(), len(s)) for s in series)])
+            # A test and all of its counts but one give away the last.
+            behind = [n for row in described for c in row if isinstance(c, Cell) for n in c.reveals]
+            tests = _comparison(column, values, counts)[-len(extra) :]
+            described[0] += [test.revealing(*behind) for test in tests]
+        if any(map(int, unknown)):
+            described.append(["  unknown", *map(cells.count, unknown, everyone)])
         rows += described
     headers = ["", *frames, *extra]
     note = "Median (quartiles), or count (share of those in whom it is known)."
@@ -83,27 +91,21 @@ def _tally(series: Sequence[pl.Series]) -> tuple[Array, Floats]:
     return values["value"].to_numpy(), np.column_stack([c.fill_null(0) for c in counts]) * 1.0
 
 
-def _describe(column: Column, values: Array, counts: Floats) -> list[Row]:
-    known = counts.sum(axis=0).astype(int)
-    if column.kind == "number":
-        label = f"{column.label}, {column.unit}" if column.unit else column.label
-        return [[label, *(_quartiles(values, group) for group in counts.T)]]
+def _medians(column: Column, values: Array, counts: Floats) -> Row:
+    return [column.heading, *(_quartiles(values, group) for group in counts.T)]
+
+
+def _levels(
+    column: Column, values: Array, frames: Sequence[pl.DataFrame], known: Sequence[Who]
+) -> list[Row]:
+    def row(label: str, level: object) -> Row:
+        having = (who(frame, frame[column.name] == level) for frame in frames)
+        return [label, *map(cells.count, having, known)]
+
     if column.kind == "yes_no":
-        return [[column.label, *map(cells.count, counts[values].sum(axis=0), known)]]
-    rows: list[Row] = [[column.label, *[""] * len(known)]]
-    for place, level in enumerate(values):
-        # The next smallest level is hidden with the smallest, which a total would give away.
-        shown = [
-            _hidden_with_smallest(cells.count(group[place], total), group, place)
-            for group, total in zip(counts.T, known, strict=True)
-        ]
-        rows.append([f"  {level}", *shown])
-    return rows
-
-
-def _hidden_with_smallest(cell: Cell, group: Floats, place: int) -> Cell:
-    smallest = [i for i in np.argsort(group, kind="stable") if group[i] > 0][:2]
-    return cell.hidden_with(cells.count(group[smallest[0]])) if place in smallest else cell
+        return [row(column.label, True)]
+    levels = [row(f"  {'EMS' if level == 'ems' else level}", level) for level in values]
+    return [[column.label, *[""] * len(frames)], *levels]
 
 
 def _quartiles(values: Array, counts: Floats) -> Cell | str:
@@ -121,10 +123,10 @@ def _quartiles(values: Array, counts: Floats) -> Cell | str:
     return Cell(text, {"median": median, "lower": lower, "upper": upper}, (int(counts.sum()),))
 
 
-def _comparison(column: Column, values: Array, counts: Floats) -> Row:
+def _comparison(column: Column, values: Array, counts: Floats) -> list[Cell]:
     p = rank_test(counts) if column.kind == "number" else chi_square_test(counts)
     if not counts.sum(axis=0).all():
-        return ["", cells.p_value(p)]
+        return [cells.BLANK, cells.p_value(p)]
     share = counts / counts.sum(axis=0)
     if column.kind == "number":
         mean = values @ share
@@ -133,4 +135,4 @@ def _comparison(column: Column, values: Array, counts: Floats) -> Row:
         mean = share[np.abs(share[:, 0] - share[:, 1]).argmax()]
         spread = mean * (1 - mean)
     difference = abs(mean[0] - mean[1]) / np.sqrt(spread.mean()) if spread.any() else None
-    return ["" if difference is None else cells.decimal(difference, 2), cells.p_value(p)]
+    return [cells.BLANK if difference is None else cells.decimal(difference, 2), cells.p_value(p)]

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import polars as pl
 
 from resus.report.cells import Cell
+from resus.report.who import Who
 from resus.tables.flow import Cohort
 
 if TYPE_CHECKING:
@@ -22,6 +23,8 @@ class Grid:
     headers: Sequence[str]
     rows: Sequence[Sequence[Cell | str]]
     note: str = ""
+    # A figure to go before it. It gets the table with its small counts hidden, and so shows none.
+    drawn: "Callable[[Grid], Figure] | None" = None
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,8 @@ Block = str | Points | Caution | Grid | Figure
 class Section:
     title: str
     blocks: Sequence[Block]
+    # Counts that the text or the summary gives, whatever their size.
+    stated: Sequence[Who] = ()
 
 
 @dataclass(frozen=True)

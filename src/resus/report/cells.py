@@ -1,10 +1,15 @@
 """Numbers as a reader sees them. A cell keeps its number too, for `summary.json`."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from math import isfinite
 from typing import Any
 
-from resus.evaluate.estimate import Estimate, Interval
+import numpy as np
+
+from resus.arrays import Floats
+from resus.evaluate.estimate import Estimate, Interval, proportion
+from resus.report.who import Who
 
 Number = Estimate | Interval | float | None
 NOT_ESTIMABLE = "not estimable"
@@ -14,29 +19,44 @@ NOT_ESTIMABLE = "not estimable"
 class Cell:
     text: str
     data: Any
-    # Counts of patients that the cell gives away. If one is small, the cell is hidden.
-    reveals: tuple[int, ...] = ()
+    # The counts of patients that it gives away. It is hidden if one is small, or if a small one
+    # could then be had by subtraction. A plain number is one that no subtraction involves.
+    reveals: tuple[Who | int, ...] = ()
+    # What to show, if that gives less away.
+    instead: "Cell | None" = None
 
     def __str__(self) -> str:
         return self.text
 
-    def hidden_with(self, other: "Cell") -> "Cell":
-        """For a figure from which the other cell's count could be worked out."""
-        return Cell(self.text, self.data, (*self.reveals, *other.reveals))
+    def revealing(self, *counts: Who | int) -> "Cell":
+        """For a figure that rests on these counts, or from which they could be worked out."""
+        return replace(self, reveals=(*self.reveals, *counts))
 
 
-def count(patients: int, of: int | None = None) -> Cell:
+BLANK = Cell("", None)
+# A string is a label, or an empty place.
+Row = list[Cell | str]
+
+
+def count(patients: Who | int, of: Who | None = None) -> Cell:
     """A count of patients: "1,204", or "1,204 (12.3%)"."""
-    patients = int(patients)
-    if not of:
-        return Cell(f"{patients:,}", patients, (patients,))
-    data = {"count": patients, "of": int(of)}
-    return Cell(f"{patients:,} ({patients / of:.1%})", data, (patients, int(of) - patients))
+    number = int(patients)
+    alone = Cell(f"{number:,}", number, (patients,))
+    if of is None or not int(of):
+        return alone
+    assert isinstance(patients, Who)
+    text, data = f"{number:,} ({number / int(of):.1%})", {"count": number, "of": int(of)}
+    return Cell(text, data, (patients, of - patients), replace(alone, data={**data, "of": None}))
+
+
+def share(patients: Who, of: Who, digits: int = 1) -> Cell:
+    """With Wilson's interval: "12.3% (11.7 to 13.0)"."""
+    return percent(proportion(int(patients), int(of)), digits).revealing(patients, of - patients)
 
 
 def decimal(number: Number, digits: int = 3, *, signed: bool = False) -> Cell:
     """ "0.867 (0.841 to 0.893)"."""
-    return _shown(number, 1, f"{'+' if signed else ''}z,.{digits}f", "")
+    return _shown(number, 1, f"{'+' if signed else 'z'},.{digits}f", "")
 
 
 def percent(number: Number, digits: int = 1) -> Cell:
@@ -46,13 +66,23 @@ def percent(number: Number, digits: int = 1) -> Cell:
 
 def points(number: Number, digits: int = 1) -> Cell:
     """A difference of proportions, in percentage points: "+1.2 (+0.4 to +2.0)"."""
-    return _shown(number, 100, f"+z.{digits}f", "")
+    return _shown(number, 100, f"+.{digits}f", "")
 
 
 def p_value(p: float | None) -> Cell:
     if p is None or not isfinite(p):
-        return Cell("", None)
+        return BLANK
     return Cell("<0.001" if p < 0.001 else f"{p:.3f}" if p < 0.1 else f"{p:.2f}", float(p))
+
+
+def figures_in(rows: Sequence[Sequence[Cell | str]], column: int, key: str = "value") -> Floats:
+    """A table's column, for a figure: each cell's number, or its `key`. NaN where it has none."""
+    found = (cell.data if isinstance(cell := row[column], Cell) else None for row in rows)
+    return np.array([data[key] if isinstance(data, dict) else data for data in found], float)
+
+
+def interval_in(cell: Cell | str) -> Interval | None:
+    return Interval(**cell.data) if isinstance(cell, Cell) and cell.data else None
 
 
 def _shown(number: Number, scale: float, pattern: str, unit: str) -> Cell:

@@ -6,7 +6,7 @@ from resus.report.blocks import Grid
 
 AUTHORS = "For the authors to supply."
 
-_TRIAL = {
+TRIAL_PARTS = {
     "a": "eligibility",
     "b": "strategies",
     "c": "assignment",
@@ -41,8 +41,8 @@ TOPICS: Mapping[str, Mapping[str, str]] = {
     # Cashin et al., JAMA 2025.
     "TARGET": {
         "1": "Abstract", "2": "Background", "3": "Causal question", "4": "Rationale", "5": "Data",
-        **{f"6{letter}": f"Target trial: {topic}" for letter, topic in _TRIAL.items()},
-        **{f"7{letter}": f"As emulated: {topic}" for letter, topic in _TRIAL.items()},
+        **{f"6{letter}": f"Target trial: {topic}" for letter, topic in TRIAL_PARTS.items()},
+        **{f"7{letter}": f"As emulated: {topic}" for letter, topic in TRIAL_PARTS.items()},
         "8": "Flow of patients", "9": "Baseline", "10": "Follow-up", "11": "Missing data",
         "12": "Outcomes", "13": "Effects", "14": "Further analyses", "15": "Interpretation",
         "16": "Limitations", "17": "Ethics", "18": "Registration", "19": "Sharing",

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure as Canvas
-from matplotlib.ticker import PercentFormatter
 
 from resus.evaluate.estimate import Estimate, Interval
 from resus.report.blocks import Figure
+from resus.report.cells import NOT_ESTIMABLE
 from resus.tables.flow import Cohort
 
 # Okabe and Ito's colours, which readers with colour blindness can tell apart.
@@ -18,6 +18,7 @@ BLUE, ORANGE, GREEN, PINK = "#0072b2", "#d55e00", "#009e73", "#cc79a7"
 AMBER, SKY = "#e69f00", "#56b4e9"
 INK, GREY, PALE = "#1c2430", "#6b7480", "#e3e7ec"
 COLOURS = (BLUE, ORANGE, GREEN, PINK, AMBER, SKY, INK, GREY)
+LINES = ("-", "--", "-.", ":")
 
 STYLE: Any = {
     "axes.edgecolor": GREY,
@@ -41,22 +42,24 @@ STYLE: Any = {
 def as_percent(axes: Axes, which: str = "y") -> None:
     """Label an axis of proportions ("x", "y" or "xy") in percent."""
     for name in which:
-        getattr(axes, f"{name}axis").set_major_formatter(PercentFormatter(1))
+        getattr(axes, f"{name}axis").set_major_formatter(
+            lambda share, _: f"{round(100 * share, 6):g}%"
+        )
 
 
 def forest(
     axes: Axes,
-    rows: Mapping[str, Estimate | Interval | None],
+    rows: Mapping[str, Estimate | Interval | str | None],
     *,
     reference: float | None = None,
     scale: float = 1,
     stress: str | None = None,
 ) -> None:
-    """One interval a row, from the top. None is written as not estimable."""
+    """One interval a row, from the top. A word stands in for one, and None is not estimable."""
     for height, (label, estimate) in enumerate(rows.items()):
-        if estimate is None:
-            place = axes.get_yaxis_transform()
-            axes.text(0.02, height, "not estimable", transform=place, va="center", color=GREY)
+        if estimate is None or isinstance(estimate, str):
+            place, word = axes.get_yaxis_transform(), estimate or NOT_ESTIMABLE
+            axes.text(0.02, height, word, transform=place, va="center", color=GREY, size=8)
             continue
         colour, marker = (ORANGE, "D") if label == stress else (BLUE, "o")
         axes.plot([estimate.low * scale, estimate.high * scale], [height] * 2, color=colour)

@@ -19,7 +19,7 @@ from matplotlib.figure import Figure as Canvas
 from resus import progress
 from resus.model import store
 from resus.model.model import Model
-from resus.report import appendix
+from resus.report import appendix, disclosure
 from resus.report.blocks import Block, Figure, Findings, Grid, Section
 from resus.report.cells import Cell
 from resus.report.page import render
@@ -28,7 +28,6 @@ from resus.tables import config
 from resus.tables.table import Table
 from resus.tables.write import csv_text
 
-HIDDEN = Cell("hidden", None)
 PRINT_DPI = 200
 
 
@@ -57,10 +56,10 @@ def write_sections(
     """A report of these sections alone, which names no row of the data."""
     simulated = model.simulated or table.simulated
     least = table.settings.report.min_count
-    sections = [
-        replace(section, blocks=[_without_small_counts(block, least) for block in section.blocks])
-        for section in sections
-    ]
+    cells = [c for g in _blocks(sections, Grid) for r in g.rows for c in r if isinstance(c, Cell)]
+    stated = [count for section in sections for count in section.stated]
+    hidden = disclosure.replacements(cells, stated, least)
+    sections = [_as_shown(section, hidden, least) for section in sections]
     grids: list[Grid] = _blocks(sections, Grid)
     summary: dict[str, Any] = _plain(
         {
@@ -77,7 +76,8 @@ def write_sections(
             "seed": table.settings.seed,
             "versions": appendix.versions(),
             "tables": {grid.name: {"headers": grid.headers, "rows": grid.rows} for grid in grids},
-        }
+        },
+        hidden,
     )
     settings = config.dumps(table.settings)
     images = _write_figures(folder / "figures", _blocks(sections, Figure), simulated)
@@ -108,15 +108,21 @@ def _blocks(sections: Sequence[Section], kind: type[Grid] | type[Figure]) -> lis
     return found
 
 
-def _without_small_counts(block: Block, least: int) -> Block:
-    def is_small(cell: Cell | str) -> bool:
-        return isinstance(cell, Cell) and any(0 < count < least for count in cell.reveals)
-
-    if not isinstance(block, Grid) or not any(is_small(c) for row in block.rows for c in row):
-        return block
-    rows = [[HIDDEN if is_small(cell) else cell for cell in row] for row in block.rows]
-    note = f"{block.note} A hidden cell would give away a count under {least}.".strip()
-    return replace(block, rows=rows, note=note)
+def _as_shown(section: Section, hidden: Mapping[int, Cell], least: int) -> Section:
+    """With its small counts hidden, and the figures that are drawn from its tables."""
+    blocks: list[Block] = []
+    for block in section.blocks:
+        if isinstance(block, Grid):
+            if any(id(cell) in hidden for row in block.rows for cell in row):
+                rows = [[hidden.get(id(cell), cell) for cell in row] for row in block.rows]
+                note = (
+                    f"{block.note} A cell or a share is hidden where it would give away a count "
+                    f"under {least}, by itself or by subtraction."
+                )
+                block = replace(block, rows=rows, note=note.strip())
+            blocks += [block.drawn(block)] if block.drawn else []
+        blocks.append(block)
+    return replace(section, blocks=blocks)
 
 
 def _write_figures(folder: Path, figures: Sequence[Figure], simulated: bool) -> dict[str, str]:
@@ -156,18 +162,18 @@ def _as_csv(grid: Grid, simulated: bool) -> str:
     return csv_text(pl.DataFrame(rows, orient="row")).split("\n", 1)[1]
 
 
-def _plain(value: Any) -> Any:
-    """As JSON can hold it. What is not finite becomes null."""
+def _plain(value: Any, hidden: Mapping[int, Cell]) -> Any:
+    """As JSON can hold it. What is not finite, or is a cell that a table hides, becomes null."""
     if isinstance(value, Cell):
-        return _plain(value.data)
+        return _plain(hidden.get(id(value), value).data, hidden)
     if hasattr(value, "as_dict"):
-        return _plain(value.as_dict())
+        return _plain(value.as_dict(), hidden)
     if dataclasses.is_dataclass(value):
-        return _plain(vars(value))
+        return _plain(vars(value), hidden)
     if isinstance(value, Mapping):
-        return {str(key): _plain(item) for key, item in value.items()}
+        return {str(key): _plain(item, hidden) for key, item in value.items()}
     if isinstance(value, np.ndarray | np.generic):
-        return _plain(value.tolist())
+        return _plain(value.tolist(), hidden)
     if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
+        return [_plain(item, hidden) for item in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value

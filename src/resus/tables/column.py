@@ -15,6 +15,7 @@ Role = Literal[
     "description",  # for tables only
     "outcome",
 ]
+_PRINTED_UNITS = {"C": "°C", "10^3/uL": "10³/µL"}
 # No number is possible beyond this, whatever its column.
 LARGEST = 1e15
 
@@ -75,6 +76,15 @@ class Column:
         if self.unit == "%" and self.typical and self.typical[0] > 10:
             ways.append(Impossible("a fraction, not a percentage", "inside", sys.float_info.min, 1))
         return ways
+
+    @property
+    def printed_unit(self) -> str:
+        return _PRINTED_UNITS.get(self.unit, self.unit)
+
+    @property
+    def heading(self) -> str:
+        """For a table or an axis: "Temperature, °C"."""
+        return f"{self.label}, {self.printed_unit}" if self.unit else self.label
 
     @property
     def unobtainable_flag(self) -> str:

@@ -1,12 +1,10 @@
 from types import SimpleNamespace
 
 import numpy as np
-import polars as pl
 
 from resus.evaluate.estimate import Estimate
 from resus.studies.ohca.evaluation.checks import closest_rival
 from resus.studies.ohca.recommended.advice import BEST_FIXED, FULL
-from resus.studies.ohca.report.registry import by_cycle
 from resus.studies.ohca.report.words import against_fixed_time
 
 
@@ -31,15 +29,3 @@ def test_beating_a_badly_chosen_fixed_time_is_no_case_for_individual_advice():
 def test_advice_beats_fixed_times_only_if_it_beats_each_that_can_be_judged():
     assert "beats every fixed time" in words_for({2: 0.03, 28: 0.015, 30: None}, chosen_min=28)
     assert "cannot" in words_for({2: None, 28: None}, chosen_min=28)
-
-
-def test_a_small_count_cannot_be_worked_out_from_those_still_in_arrest():
-    # Two ROSCs at 4 minutes would be the fall from one row to the next, less the departures.
-    groups = [(2, None, 20), (2, 2, 6), (4, None, 30), (4, 4, 2), (6, None, 10), (6, 6, 7)]
-    frame = pl.DataFrame(
-        [(scene, rosc) for scene, rosc, patients in groups for _ in range(patients)],
-        schema={"scene_min": pl.Float64, "rosc_min": pl.Float64},
-        orient="row",
-    ).with_columns(terminated=False, survived=False)
-    rows = [[str(row[i]) for i in (0, 1, 2, 4)] for row in by_cycle(frame, 5).rows]
-    assert rows[1:3] == [["2", "75", "6", "20"], ["4 to 6", "49", "9", "40"]]

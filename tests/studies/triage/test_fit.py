@@ -8,7 +8,7 @@ from sklearn.metrics import roc_auc_score
 import resus
 from resus.evaluate.estimate import Interval
 from resus.model import store
-from resus.studies.triage.report.finding import _weak_spots
+from resus.studies.triage.report.findings import _weak_spots
 from resus.studies.triage.training import sample
 
 WELL = {

@@ -34,12 +34,9 @@ def assemble(
     is_row = protocol.row.equals(np.arange(len(labels)) * 1.0)
     full, short = (evaluation.of(name) for name in (FULL, PROTOCOL))
     gains = {FULL: full.gain(), PROTOCOL: short.gain()}
-    return Model(
-        study="ohca",
-        method=table.settings.method,
-        columns=table.columns,
-        settings=table.settings.model_dump(mode="json"),
-        simulated=table.simulated,
+    return Model.of(
+        "ohca",
+        table,
         policies={
             FULL: Policy(
                 {ADVICE: advice.leave_at_min}, (*OUT_OF_SCOPE, *advice.abstentions),

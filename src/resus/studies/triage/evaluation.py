@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from resus.arrays import Bools, Floats, Ints
-from resus.evaluate import alerts, calibration
+from resus.evaluate import alerts
 from resus.evaluate.discrimination import FEW_EVENTS, Ranking, auroc, auroc_interval
 from resus.evaluate.estimate import ENOUGH_SITES, Estimate, Interval
 from resus.model.compute import compute_all
@@ -18,8 +18,6 @@ from resus.tables.split import patient_index, site_index
 
 MODEL = "This model"
 TRIAGE_LEVELS = {"esi": "ESI", "ktas": "KTAS"}
-AGE_GROUPS = {"18 to 39": 18, "40 to 64": 40, "65 to 79": 65, "80 and over": 80}
-MOST_GROUPS_SHOWN = 20
 
 
 @dataclass(frozen=True)
@@ -62,16 +60,6 @@ class Result:
     # This model's AUROC minus the contender's, on the patients who have both.
     model_lead: Estimate | None
     accuracy: Mapping[str, Interval | None]
-
-
-@dataclass(frozen=True)
-class Subgroup:
-    patients: int
-    events: int
-    auroc: Interval | None
-    observed_over_expected: Interval | None
-    under_triage: Interval | None
-    alert_rate: Interval | None
 
 
 def run_model(model: Model, frame: pl.DataFrame) -> tuple[Tested, dict[str, Contender]]:
@@ -136,39 +124,6 @@ def judge(contender: Contender, tested: Tested) -> Result:
         auroc_interval(ranking, clusters),
         lead,
         alerts.accuracy(contender.alert[rows], outcome, clusters),
-    )
-
-
-def subgroups(tested: Tested) -> dict[str, Subgroup]:
-    age = pl.col("age")
-    named = {
-        "Age": pl.coalesce(
-            pl.when(age >= first).then(pl.lit(name)) for name, first in reversed(AGE_GROUPS.items())
-        ),
-        "Sex": pl.col("sex"),
-        "Trauma": pl.col("trauma").replace_strict({True: "yes", False: "no"}, default=None),
-        "Year": pl.col("year").cast(pl.Int32),
-        "Site": pl.col("site"),
-    }
-    found = {}
-    for kind, expression in named.items():
-        values = tested.frame.select(expression.cast(pl.String).alias("value")).to_series()
-        sizes = values.drop_nulls().value_counts().sort("count", "value", descending=True)
-        for value in sorted(sizes["value"].head(MOST_GROUPS_SHOWN)):
-            found[f"{kind}: {value}"] = _subgroup(tested, values.eq_missing(value).to_numpy())
-    return found
-
-
-def _subgroup(tested: Tested, rows: Bools) -> Subgroup:
-    risk, outcome, clusters = tested.risk[rows], tested.outcome[rows], tested.clusters_of(rows)
-    accuracy = alerts.accuracy(tested.alert[rows], outcome, clusters)
-    return Subgroup(
-        len(outcome),
-        int(outcome.sum()),
-        auroc_interval(Ranking.of(risk, outcome), clusters),
-        calibration.observed_over_expected(risk, outcome, clusters),
-        accuracy["under_triage"],
-        accuracy["alert_rate"],
     )
 
 

@@ -9,19 +9,17 @@ import polars as pl
 from resus.errors import InputError
 from resus.evaluate.sample_size import to_develop
 from resus.model.model import Model
-from resus.report.baseline import baseline
-from resus.report.blocks import Block, Findings, Section
+from resus.report.blocks import Findings
 from resus.studies.triage import extremes
 from resus.studies.triage.assemble import assemble
-from resus.studies.triage.cohort import INCOMPLETE, OUTCOME, cohort
+from resus.studies.triage.cohort import OUTCOME, cohort
 from resus.studies.triage.inputs import Input, inputs_of
-from resus.studies.triage.paper import fit_network, fit_plain_logistic
-from resus.studies.triage.report import case_mix, finding, methods
+from resus.studies.triage.logistic import fit_plain_logistic
+from resus.studies.triage.report import case_mix, findings, methods, patients
 from resus.studies.triage.report.effects import what_it_learned
-from resus.studies.triage.report.results import performance
+from resus.studies.triage.report.performance import performance
 from resus.studies.triage.settings import Limits, Training
 from resus.studies.triage.training import RiskModel, sample
-from resus.tables.flow import Cohort
 from resus.tables.split import Split, split
 from resus.tables.table import Table
 
@@ -55,9 +53,9 @@ def fit(table: Table) -> tuple[Model, Findings]:
     )
     design = f"{use} The inputs are {methods.listed(model.facts['inputs'])}."
     return model, Findings(
-        headline=finding.headline(found, divided.description),
-        lines=finding.lines(found),
-        key_figures=finding.key_figures(found),
+        headline=findings.headline(found, divided.description),
+        lines=findings.lines(found),
+        key_figures=findings.key_figures(found),
         summary={
             "patients": included.included.height,
             "gradient_steps": risk.gradient_steps,
@@ -66,7 +64,11 @@ def fit(table: Table) -> tuple[Model, Findings]:
             "training_events": events,
             "riley": {"parameters": parameters, "patients_advised": needed},
         },
-        results=[*found.sections, *learned, _patients(table, included, training, test, size)],
+        results=[
+            *found.sections,
+            *learned,
+            patients.of_a_fit(table, included, training, test, size),
+        ],
         methods=methods.methods(model, design),
         cohort=included,
         arms={"Training": training.height, "Test": test.height},
@@ -85,6 +87,8 @@ def _train(
     sensitivity, seed = Limits(**settings.limits).sensitivity, settings.seed
     some = sample(training, Training(**settings.training).max_rows, seed)
     if settings.method == "paper":
+        from resus.studies.triage.paper import fit_network
+
         risk = fit_network(training, inputs, sensitivity, seed)
     else:
         from resus.studies.triage.recommended.risk import fit_recommended
@@ -129,22 +133,3 @@ def _parameters(inputs: Sequence[Input], complaints: int) -> int:
     """As a regression would count them: two for a curve, and one for each level after the first."""
     by_kind = {"number": 2, "yes_no": 1, "text": max(complaints, 1)}
     return sum(by_kind.get(i.column.kind, len(i.column.levels) - 1) for i in inputs)
-
-
-def _patients(
-    table: Table, included: Cohort, training: pl.DataFrame, test: pl.DataFrame, size: str
-) -> Section:
-    shown = [c for c in table.columns if c.role in ("predictor", "comparator", "outcome")]
-    sets = {"Training": training, "Test": test}
-    blocks: list[Block] = [
-        size,
-        baseline("baseline", "Training and test patients", sets, shown, unit="Visits"),
-    ]
-    left_out = included.excluded.filter(
-        pl.col("reason").cast(pl.String).is_in([INCOMPLETE, "Outcome unknown"])
-    )
-    if left_out.height:
-        groups = {"Included": included.included, "Excluded": left_out}
-        title = "Included patients, and those excluded for missing data"
-        blocks.append(baseline("included_and_excluded", title, groups, shown, unit="Visits"))
-    return Section("The patients", blocks)

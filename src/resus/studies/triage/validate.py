@@ -12,13 +12,13 @@ from resus.evaluate.discrimination import FEW_EVENTS
 from resus.learn.logistic import fit_logistic
 from resus.model.compute import compute_all
 from resus.model.model import Model
-from resus.report.baseline import baseline
 from resus.report.blocks import Findings, Grid, Section
 from resus.report.cells import Cell, decimal, percent
 from resus.studies.triage.assemble import least_risk, with_risk
 from resus.studies.triage.cohort import OUTCOME, eligible
-from resus.studies.triage.report import case_mix, finding, methods
-from resus.studies.triage.report.results import performance
+from resus.studies.triage.report import methods, patients
+from resus.studies.triage.report.findings import ENOUGH_EVENTS, headline, key_figures, lines
+from resus.studies.triage.report.performance import performance
 from resus.tables.split import folds
 from resus.tables.table import Table
 
@@ -29,41 +29,24 @@ def validate(model: Model, table: Table) -> Findings:
     cohort = eligible(table, model.policies["full"].refusals)
     frame = cohort.included
     if frame.is_empty():
-        reasons = "; ".join(f"{rows:,} ({reason})" for reason, rows in cohort.flow.items() if rows)
         raise InputError(
-            f"{table.name}: no patient can be tested. Rows excluded: {reasons}. The model's inputs "
+            f"{table.name}: no patient can be tested. Rows excluded: {cohort.reasons}. The model's inputs "
             f"are {methods.listed(model.facts['inputs'])}: check their mapping in study.toml."
         )
     found = performance(model, frame, table.settings)
-    columns = [c for c in model.columns if c.name in model.facts["case_mix_columns"]]
-    now = case_mix.describe(frame, columns)
-    grid, shifted = case_mix.shift(model.facts["case_mix"], now, frame.height)
-    rate = frame[OUTCOME].to_numpy().mean()
-    mix = f"The event rate is {rate:.1%}, against {model.facts['event_rate']:.1%} in training."
-    if shifted:
-        mix += f" The case mix has shifted in {len(shifted)} of {len(grid.rows)} measures."
-    familiar = None
-    if common := model.facts["common_complaints"]:
-        familiar = case_mix.familiar_share(frame, common)
-        mix += f" {familiar:.0%} of the complaints are worded as one that was common in training."
-
+    described, mix, facts = patients.of_a_validation(model, frame)
     use = f"Tested, unchanged, on {frame.height:,} visits ({frame[OUTCOME].sum():,} critical)."
-    shown = [c for c in model.columns if c.role in ("predictor", "comparator")]
-    by_outcome = {"Critical care": frame.filter(OUTCOME), "Others": frame.filter(~frame[OUTCOME])}
-    patients = baseline("baseline", "Patients by outcome", by_outcome, shown, unit="Visits")
     return Findings(
-        headline=finding.headline(found, "new patients"),
-        lines=[*finding.lines(found), mix],
-        key_figures=finding.key_figures(found),
+        headline=headline(found, "new patients"),
+        lines=[*lines(found), mix],
+        key_figures=key_figures(found),
         summary={
             "patients": frame.height,
             "gradient_steps": 0,
             **found.summary,
-            "training_event_rate": model.facts["event_rate"],
-            "shifted": shifted,
-            "familiar_complaints": familiar,
+            **facts,
         },
-        results=[*found.sections, Section("The patients", [mix, grid, patients])],
+        results=[*found.sections, described],
         methods=methods.methods(model, f"{use} Nothing was fitted on these patients."),
         cohort=cohort,
         arms={"Tested": frame.height},
@@ -87,7 +70,7 @@ def recalibrate(model: Model, table: Table, findings: Findings) -> tuple[Model, 
             f"{table.name}: recalibrating needs at least {FEW_EVENTS} events and non-events, and "
             f"there are {outcome.sum()} and {(~outcome).sum()}. Leave out --recalibrate."
         )
-    with_slope = bool(events >= finding.ENOUGH_EVENTS)
+    with_slope = bool(events >= ENOUGH_EVENTS)
     intercept, slope = _adjustment(log_odds, outcome, with_slope)
     if slope <= 0:
         raise InputError(

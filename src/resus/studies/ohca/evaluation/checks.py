@@ -1,4 +1,4 @@
-"""What stands beside the headline: other estimators, subgroups, costs and hidden confounding."""
+"""What stands beside the headline: other estimators, fixed times and hidden confounding."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -18,31 +18,6 @@ from resus.studies.ohca.evaluation.fitted_q import fitted_q_gain
 from resus.studies.ohca.evaluation.gains import Evaluation, Trial
 from resus.studies.ohca.recommended.advice import FULL, Plan
 from resus.studies.ohca.timeline import LEFT, TIMES_MIN, timeline
-
-_MOST_SITES_LISTED = 12
-
-
-def _yes_no(column: str, yes: str, no: str) -> dict[str, pl.Expr]:
-    return {yes: pl.col(column), no: ~pl.col(column)}
-
-
-SUBGROUPS = {
-    "Sex": {"Male": pl.col("sex") == "male", "Female": pl.col("sex") == "female"},
-    "Age": {
-        "Under 65": pl.col("age") < 65,
-        "65 to 79": pl.col("age").is_between(65, 80, closed="left"),
-        "80 or more": pl.col("age") >= 80,
-    },
-    "Region": _yes_no("urban", "Urban", "Rural"),
-    "Rhythm": _yes_no("shockable", "Shockable", "Not shockable"),
-}
-
-
-@dataclass(frozen=True)
-class Subgroup:
-    patients: int
-    survivors: int
-    gain: Estimate | None
 
 
 @dataclass(frozen=True)
@@ -64,8 +39,6 @@ class Checks:
     # By minutes.
     fixed_times: Mapping[int, Trial]
     closest_rival: Rival | None
-    # By factor, and then by level.
-    subgroups: Mapping[str, Mapping[str, Subgroup]]
     sensitivity: Sensitivity | None
 
 
@@ -80,7 +53,6 @@ def check(evaluation: Evaluation, plan: Plan) -> Checks:
         },
         fixed_times=fixed,
         closest_rival=closest_rival({m: trial.lead_over(other) for m, other in fixed.items()}),
-        subgroups=_subgroups(evaluation),
         sensitivity=sensitivity(trial, traits, list(named)),
     )
 
@@ -89,17 +61,6 @@ def closest_rival(leads: Mapping[int, Estimate | None]) -> Rival | None:
     """If this one is beaten, all are. That needs no allowance for many tests (Berger 1982)."""
     rivals = [Rival(minutes, lead) for minutes, lead in leads.items() if lead is not None]
     return min(rivals, key=lambda rival: rival.lead.low, default=None)
-
-
-def differ(gains: Sequence[Estimate | None]) -> float | None:
-    """Cochran's p for a difference between the gains of separate groups of patients."""
-    known = [gain for gain in gains if gain is not None and gain.standard_error > 0]
-    if len(known) < 2:
-        return None
-    values = np.array([gain.value for gain in known])
-    weights = np.array([gain.standard_error**-2 for gain in known])
-    spread = weights @ (values - np.average(values, weights=weights)) ** 2
-    return float(special.chdtrc(len(known) - 1, spread))
 
 
 def sensitivity(trial: Trial, traits: Floats, labels: Sequence[str]) -> Sensitivity | None:
@@ -130,22 +91,3 @@ def _leaving_log_odds(frame: pl.DataFrame, design: Floats) -> Floats:
     counted = np.maximum(decisions, 1)
     offset = special.logit((expected / counted).clip(1e-6, 1 - 1e-6))
     return fit_logistic(design, left / counted, 1.0, weights=decisions, offset=offset)
-
-
-def _subgroups(evaluation: Evaluation) -> dict[str, dict[str, Subgroup]]:
-    frame = evaluation.frame
-    sites = sorted(frame["site"].drop_nulls().unique())
-    by_site = {site: pl.col("site") == site for site in sites[: _MOST_SITES_LISTED + 1]}
-    factors = SUBGROUPS | ({"Site": by_site} if len(sites) <= _MOST_SITES_LISTED else {})
-    found = {}
-    for factor, levels in factors.items():
-        groups = {}
-        for level, holds in levels.items():
-            patients = frame.select(holds.fill_null(False)).to_series().to_numpy()
-            if patients.any():
-                within = evaluation.among(patients)
-                survivors = int(within.frame["survived"].sum())
-                groups[level] = Subgroup(within.frame.height, survivors, within.of(FULL).gain())
-        if len(groups) > 1:
-            found[factor] = groups
-    return found

@@ -2,25 +2,44 @@
 
 from typing import Any
 
+import polars as pl
 from threadpoolctl import threadpool_limits
 
 from resus import progress
-from resus.report import confounding
-from resus.report.blocks import Findings
-from resus.report.cells import decimal, percent, points
+from resus.report import groups
+from resus.report.blocks import Findings, Section
+from resus.report.cells import percent
+from resus.report.policy import confounding, subgroups, verdict
+from resus.report.policy.verdict import in_points
 from resus.studies.ohca.cohort import RECOVERED, contradictions
 from resus.studies.ohca.evaluation.gains import Trial
 from resus.studies.ohca.recommended.advice import BEST_FIXED, FULL, PROTOCOL
-from resus.studies.ohca.report import methods, registry, results, trust
+from resus.studies.ohca.report import advice, fairness, gains, methods, patients, protocol, support
 from resus.studies.ohca.report.run import Run
 from resus.studies.ohca.report.termination import audit
-from resus.studies.ohca.report.words import against_fixed_time, fixed_time, in_points, verdict_words
+from resus.studies.ohca.report.words import against_fixed_time, fixed_time, of_trial
+
+ADVICE = "the advised times on scene"
+SUBGROUPS = {
+    "Age": {
+        "Under 65": pl.col("age") < 65,
+        "65 to 79": pl.col("age").is_between(65, 80, closed="left"),
+        "80 or more": pl.col("age") >= 80,
+    },
+    "Region": groups.yes_no("urban", "Urban", "Rural"),
+    "Rhythm": groups.yes_no("shockable", "Shockable", "Not shockable"),
+}
+WHAT_IS_HIDDEN = (
+    "Crews act on things that registries seldom hold, such as a change of rhythm, end-tidal CO₂ or "
+    "signs of life. If they stay longer with patients who look better, staying gets credit that it "
+    "has not earned, and the interval does not allow for that."
+)
 
 
 def findings(run: Run) -> Findings:
     published, full = run.published, run.trials[FULL]
     with progress.stage("Checking the result"), threadpool_limits(1):
-        sections = [*results.sections(run), *trust.sections(run), registry.section(run)]
+        sections = _sections(run)
     if published is None:
         section, audited = audit(run.cohort.included, run.table.settings.report.min_count)
         sections, own = [*sections, section], {"gradient_steps": 0, "termination": audited}
@@ -31,16 +50,12 @@ def findings(run: Run) -> Findings:
             "gradient_steps": published.gradient_steps,
             "paper_gain": published.own_gain,
         }
-    headline = _headline(run)
+    headline = verdict.headline(full.verdict, full.gain(), full.shortfall, ADVICE, "survival")
+    usual = run.evaluation.observed()
     return Findings(
         headline=headline,
-        lines=[*_lines(run), *_papers_own(run)],
-        key_figures={
-            "Gain in survival, points": points(full.gain()),
-            "Gain by the protocol": points(run.trials[PROTOCOL].gain()),
-            "Survival under usual care": percent(run.evaluation.observed()),
-            "Patients evaluated": decimal(run.patients, 0),
-        },
+        lines=[*verdict.caveats(full.verdict, full.gain()), *_lines(run), *_papers_own(run)],
+        key_figures=verdict.key_figures(full.verdict, full.gain(), usual, run.patients),
         summary=_summary(run) | own,
         results=sections,
         methods=methods.paragraphs(run),
@@ -53,37 +68,31 @@ def findings(run: Run) -> Findings:
     )
 
 
-def _headline(run: Run) -> str:
-    full = run.trials[FULL]
-    if (gain := full.gain()) is None:
-        return f"These data cannot tell what the advice would do to survival: {full.shortfall}."
-    size = in_points(gain)
-    return {
-        "benefit": f"With the advised times on scene, estimated survival is higher than under "
-        f"usual care: {size}.",
-        "harm": f"With the advised times on scene, estimated survival is lower than under usual "
-        f"care: {size}.",
-        "not_shown": f"These data do not show that the advised times on scene would raise "
-        f"survival: {size}.",
-    }[full.verdict]
+def _sections(run: Run) -> list[Section]:
+    sections = [part.section(run) for part in (protocol, gains, advice, fairness, support)]
+    if run.evaluated is not None and run.checks.sensitivity is not None:
+        sections += [
+            confounding.section(run.checks.sensitivity, "leaving", WHAT_IS_HIDDEN),
+            subgroups.section(run.evaluated, SUBGROUPS),
+        ]
+    return [*sections, patients.section(run)]
 
 
 def _lines(run: Run) -> list[str]:
-    full, protocol = run.trials[FULL], run.trials[PROTOCOL]
+    full, short = run.trials[FULL], run.trials[PROTOCOL]
     if (value := full.value()) is None:
         return [
-            "That is no evidence for the advice, and none against it. It is not for patient care.",
             f"The test was on {run.tested_on}.",
-            f"The protocol: {verdict_words(protocol)}.",
+            f"The protocol: {of_trial(short)}.",
             "More years or more sites may be enough, provided that crews vary in when they leave.",
         ]
     lines = [
         "This is an observational estimate, not the result of a trial. It holds only if the "
         "registry records whatever sways both the crew and the outcome.",
-        f"Survival would be {percent(value)}, against {percent(run.evaluation.observed().value)} "
+        f"Estimated survival is {percent(value)}, against {percent(run.evaluation.observed())} "
         f"observed. Tested on {run.tested_on}; the effective sample is "
         f"{full.overlap.effective_patients:,.0f}.",
-        f"The {len(run.model.facts['protocol'])}-row protocol: {verdict_words(protocol)}.",
+        f"The {len(run.model.facts['protocol'])}-row protocol: {of_trial(short)}.",
         against_fixed_time(run),
     ]
     if (recovery := full.gain(RECOVERED)) is not None:
@@ -118,20 +127,20 @@ def _summary(run: Run) -> dict[str, Any]:
     return {
         "patients": run.cohort.included.height,
         "patients_evaluated": run.patients,
-        **_of_trial(full),
+        **_about(full),
         "usual_care": {
             "survival": evaluation.observed(),
             "survival_by_models": float(evaluation.scores.usual_survival.mean()),
             "good_neuro": evaluation.observed(RECOVERED) if has_recovery else None,
         },
         "protocol": {
-            **_of_trial(run.trials[PROTOCOL]),
+            **_about(run.trials[PROTOCOL]),
             "rows": [
                 {key: row[key] for key in ("words", "conditions", "leave_at_min")}
                 for row in run.model.facts["protocol"]
             ],
         },
-        "best_fixed_time": {"leave_at_min": fixed_time(run), **_of_trial(fixed)},
+        "best_fixed_time": {"leave_at_min": fixed_time(run), **_about(fixed)},
         "gain_over_best_fixed_time": full.lead_over(fixed),
         "closest_fixed_time": rival
         and {"leave_at_min": rival.leave_at_min, "lead": rival.lead, "beaten": rival.is_beaten},
@@ -142,7 +151,7 @@ def _summary(run: Run) -> dict[str, Any]:
     }
 
 
-def _of_trial(trial: Trial) -> dict[str, Any]:
+def _about(trial: Trial) -> dict[str, Any]:
     return {
         "verdict": trial.verdict,
         "gain": trial.gain(),

@@ -5,12 +5,13 @@ import polars as pl
 
 from resus.evaluate.estimate import ENOUGH_SITES
 from resus.report.blocks import Block
-from resus.report.cells import decimal, percent
+from resus.report.cells import percent
+from resus.report.policy import target
 from resus.studies.ohca.cohort import RECOVERED
 from resus.studies.ohca.recommended.advice import FULL
 from resus.studies.ohca.recommended.protocol import MOST_INPUTS, MOST_ROWS
 from resus.studies.ohca.report.run import Run
-from resus.studies.ohca.report.words import verdict_words
+from resus.studies.ohca.report.words import of_trial
 from resus.studies.ohca.timeline import HORIZON_MIN, TERMINATED, timeline
 
 _ELIGIBLE = (
@@ -66,29 +67,21 @@ def departures(run: Run) -> list[tuple[str, str]]:
 
 def checklist(run: Run, headline: str) -> dict[str, str]:
     full, frame, limits = run.trials[FULL], run.evaluation.frame, run.plan.limits
-    years = frame["year"].drop_nulls().to_numpy()
-    period = f", {years.min():.0f} to {years.max():.0f}" if len(years) else ""
     strategies = (
         f"Leave at an advised time from {limits.min_scene_min} to {limits.max_scene_min} minutes "
         "unless ROSC or a usual termination comes first; or usual care."
     )
     recovery = "; and good neurological recovery (CPC 1 or 2)" * (RECOVERED in frame.columns)
-    effects = f"Individual advice: {verdict_words(full)}."
+    effects = f"Individual advice: {of_trial(full)}."
     if (value := full.value()) is not None:
-        ratio = decimal(value.value / run.evaluation.observed().value, 2)
-        effects += f" Survival {percent(value)}, which is {ratio} times that under usual care."
-    return {
-        "1": headline,
+        effects += f" Its estimated survival is {percent(value)}."
+    return target.items(run.table, run.cohort, headline) | {
         "3": "Would survival differ if crews left at the advised time, and not as usual?",
-        "5": f"{run.table.name}: {run.cohort.read:,} rows{period}. The setting is for the authors.",
         "6a": _ELIGIBLE,
         "6b": strategies,
         "6c": "At random, when EMS resuscitation starts. Crews are not blinded.",
         "6d": "From the start of EMS resuscitation to death or discharge.",
         "6e": f"Survival to discharge{recovery}.",
-        "6f": "The per-protocol difference in risk.",
-        "6g": "Randomisation, adherence and complete follow-up.",
-        "6h": "The difference between the arms' proportions, with a 95% interval.",
         "7a": "As in the trial, with possible times and a known outcome. An unknown criterion "
         "excludes nobody.",
         "7b": f"{strategies} {_grace()}",
@@ -99,16 +92,13 @@ def checklist(run: Run, headline: str) -> dict[str, str]:
         "7f": "The observational analogue of the per-protocol difference.",
         "7g": _ASSUMPTIONS,
         "7h": "Cross-fitted doubly robust estimation: see Methods.",
-        "8": f"{run.cohort.included.height:,} of {run.cohort.read:,} rows were included: see "
-        "Exclusions and data quality.",
-        "9": "See The patients.",
         "10": f"Of {run.patients:,} patients, {full.overlap.followed:,} followed the advice or had "
         "none. All were followed to death or discharge.",
         "11": _missing(run),
         "12": f"{int(frame['survived'].sum()):,} survived: {percent(run.evaluation.observed())}.",
         "13": effects,
         "14": "Fixed times, the protocol, two other estimators, subgroups, and sensitivity to "
-        "hidden confounding.",
+        "hidden confounding, unknown predictors, long scenes, sites and years.",
         "16": "Observational. Changes of rhythm, end-tidal CO₂, re-arrest and the distance to "
         "hospital are not modelled. Times are recorded after the event. It may not hold elsewhere.",
     }
@@ -174,11 +164,11 @@ def _missing(run: Run) -> str:
     frame, names = run.evaluation.frame, [column.name for column in run.plan.predictors]
     gaps = frame.select(pl.any_horizontal(pl.col(names).is_null(), False).mean()).item()
     text = (
-        f"A predictor was unknown in {percent(gaps)} of patients. The models took its mean, with "
-        "an indicator where that was common."
+        f"A predictor was unknown in {percent(gaps, 0)} of {run.patients:,} patients. The models "
+        "took its mean, with an indicator where that was common."
     )
     if RECOVERED in frame.columns and (unknown := frame["good_neuro"].null_count()):
-        share = percent(unknown / frame.filter("survived").height)
+        share = percent(unknown / frame.filter("survived").height, 0)
         text += (
             f" Neurological outcome was unknown in {share} of "
             "survivors, who were given the rate of those with the same rhythm and ROSC."

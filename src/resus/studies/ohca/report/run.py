@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from resus.model.model import Model
+from resus.report.policy.gains import Evaluated
 from resus.studies.ohca.evaluation.checks import Checks, check
 from resus.studies.ohca.evaluation.gains import Evaluation, Trial
 from resus.studies.ohca.published import Published
@@ -35,6 +36,15 @@ class Run:
     @cached_property
     def checks(self) -> Checks:
         return check(self.evaluation, self.plan)
+
+    @cached_property
+    def evaluated(self) -> Evaluated | None:
+        """Individual advice, if its gain is estimable."""
+        if (gain := self.trials[FULL].gain()) is None:
+            return None
+        frame, among = self.evaluation.frame, self.evaluation.among
+        survived = frame["survived"].to_numpy()
+        return Evaluated(frame, survived, gain, lambda chosen: among(chosen).of(FULL).gain())
 
     @property
     def patients(self) -> int:

@@ -1,10 +1,8 @@
 """A retrospective audit of rules for terminating resuscitation. No model gives such advice."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import polars as pl
 from scipy import special
 
@@ -13,7 +11,8 @@ from resus.clinical.termination import FUTILE_SURVIVAL, RULES, is_met
 from resus.evaluate.estimate import Interval, proportion
 from resus.report import cells
 from resus.report.blocks import Block, Caution, Grid, Section
-from resus.report.cells import Cell
+from resus.report.cells import Row
+from resus.report.who import who
 from resus.studies.ohca.timeline import LEFT, TERMINATED, timeline
 
 NEVER_ADVICE = (
@@ -34,7 +33,8 @@ def audit(
         name: (flagged & (ending == LEFT))[judged]
         for name, flagged in (published | dict(more_rules or {})).items()
     }
-    survived, transported = frame["survived"].to_numpy()[judged], ending[judged] == LEFT
+    frame, transported = frame.filter(judged), ending[judged] == LEFT
+    survived = frame["survived"].to_numpy()
 
     blocks: list[Block] = [Caution(NEVER_ADVICE)]
     if absent:
@@ -46,7 +46,7 @@ def audit(
             "their crews, and may do better than all who meet a rule."
         )
     if flags:
-        blocks += [_survivors(flags, survived, min_count), _accuracy(flags, survived, transported)]
+        blocks += [_survivors(frame, flags, min_count), _accuracy(frame, flags, transported)]
     summary = {name: _conclusion(survived[flagged]) for name, flagged in flags.items()}
     return Section("Audit of rules for terminating resuscitation", blocks), summary
 
@@ -78,16 +78,18 @@ def _conclusion(survived: Bools) -> str:
     return "no" if survival.low > FUTILE_SURVIVAL else "cannot tell"
 
 
-def _survivors(flags: Mapping[str, Bools], survived: Bools, min_count: int) -> Grid:
-    rows: list[list[Cell | str]] = []
+def _survivors(frame: pl.DataFrame, flags: Mapping[str, Bools], min_count: int) -> Grid:
+    survived, rows = frame["survived"].to_numpy(), list[Row]()
     for name, flagged in flags.items():
-        total, lived = int(flagged.sum()), int(survived[flagged].sum())
-        row: list[Cell | str] = [name, cells.count(total), "", ""]
-        if total:
-            # The limit for the most that a hidden count could be gives no count away.
-            at_most = min(total, max(lived, min_count - 1)) if lived else 0
-            limit = cells.percent(exact_interval(at_most, total).high, 2)
-            row[2:] = cells.count(lived, total), limit.hidden_with(cells.count(total))
+        everyone, lived = who(frame, flagged), who(frame, flagged & survived)
+        row: Row = [name, cells.count(everyone), "", ""]
+        if total := int(everyone):
+            # The limit for the most that a small count could be gives no count away.
+            is_small = 0 < int(lived) < min_count
+            at_most = min(total, min_count - 1) if is_small else int(lived)
+            limit = cells.percent(exact_interval(at_most, total).high, 2).revealing(everyone)
+            behind = () if is_small else (lived, everyone - lived)
+            row[2:] = cells.count(lived, everyone), limit.revealing(*behind)
         rows.append([*row, _conclusion(survived[flagged])])
     return Grid(
         "termination_survivors",
@@ -100,23 +102,23 @@ def _survivors(flags: Mapping[str, Bools], survived: Bools, min_count: int) -> G
     )
 
 
-def _accuracy(flags: Mapping[str, Bools], survived: Bools, transported: Bools) -> Grid:
-    def share(holds: Bools) -> Cell:
-        count, total = int(np.sum(holds)), len(holds)
-        return replace(cells.decimal(proportion(count, total)), reveals=(count, total - count))
-
-    rows: list[list[Cell | str]] = []
+def _accuracy(frame: pl.DataFrame, flags: Mapping[str, Bools], transported: Bools) -> Grid:
+    survived, rows = frame["survived"].to_numpy(), list[Row]()
     for name, flagged in flags.items():
-        row = [
-            share(flagged[~survived]),
-            share(~flagged[survived]),
-            share(~flagged[survived & transported]),
-            share(~survived[flagged]),
-            share(survived[~flagged]),
-        ]
-        # Any one of these would give away the others' counts.
-        counts = tuple(count for cell in row for count in cell.reveals)
-        rows.append([name, *(replace(cell, reveals=counts) for cell in row)])
+        shares = (
+            (flagged, ~survived),
+            (~flagged, survived),
+            (~flagged, survived & transported),
+            (~survived, flagged),
+            (survived, ~flagged),
+        )
+        row: Row = [name]
+        for holds, among in shares:
+            part, whole = who(frame, holds & among), who(frame, among)
+            row.append(
+                cells.decimal(proportion(int(part), int(whole))).revealing(part, whole - part)
+            )
+        rows.append(row)
     return Grid(
         "termination_accuracy",
         "Each rule as a test for death",

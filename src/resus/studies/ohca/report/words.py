@@ -1,27 +1,13 @@
-"""Results in words that claim no more than the intervals do."""
+"""The sentences that several sections share."""
 
-from resus.evaluate.estimate import Estimate, Interval
-from resus.report.cells import points
+from resus.report.policy.verdict import in_points, verdict_words
 from resus.studies.ohca.evaluation.gains import Trial
 from resus.studies.ohca.recommended.advice import BEST_FIXED, FULL
 from resus.studies.ohca.report.run import Run
 
-VERDICTS = {
-    "benefit": "benefit",
-    "harm": "harm",
-    "not_shown": "no benefit shown",
-    "not_estimable": "not estimable",
-}
 
-
-def in_points(gain: Estimate | Interval) -> str:
-    return f"{points(gain.value)} points (95% interval {points(gain.low)} to {points(gain.high)})"
-
-
-def verdict_words(trial: Trial) -> str:
-    if (gain := trial.gain()) is None:
-        return f"not estimable, since {trial.shortfall}"
-    return f"{VERDICTS[trial.verdict]}, {in_points(gain)}"
+def of_trial(trial: Trial) -> str:
+    return verdict_words(trial.verdict, trial.gain(), trial.shortfall)
 
 
 def fixed_time(run: Run) -> int | None:

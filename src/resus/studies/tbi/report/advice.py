@@ -56,7 +56,8 @@ def advice_section(model: Model, stays: Stays, limits: Limits) -> tuple[Section,
         "The bands most often advised",
         ["Vital sign", "Band", "Share of windows", "Patients", "Median age"],
         [row for vital in vitals for row in _commonest(given, vital)],
-        "A band includes its lower edge and not its upper. A patient may be in several rows.",
+        f"Of {given.height:,} windows with advice. A band includes its lower edge and not its "
+        "upper. A patient may be in several rows.",
     )
     figure = Figure(
         "advice_by_age",
@@ -77,9 +78,9 @@ def _commonest(given: pl.DataFrame, vital: Vital) -> list[list[Cell | str]]:
         [
             vital.label,
             vital.named(np.array([low, high])),
-            cells.percent(windows / given.height),
+            cells.percent(windows / given.height).revealing(patients),
             cells.count(patients),
-            cells.decimal(age, 0).hidden_with(cells.count(patients)),
+            cells.decimal(age, 0).revealing(patients),
         ]
         for low, high, windows, patients, age in shown.sort(*vital.advice).iter_rows()
     ]

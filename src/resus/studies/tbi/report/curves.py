@@ -11,8 +11,9 @@ from resus.report.blocks import Figure, Grid, Section
 from resus.report.cells import Cell
 from resus.report.plots import BLUE, GREY
 from resus.studies.tbi.cohort import HORIZON_HOURS
-from resus.studies.tbi.recommended.analysis import Evaluation
-from resus.studies.tbi.recommended.harm import Evidence, basis, curve_covariance
+from resus.studies.tbi.evaluation.evidence import Evidence, basis
+from resus.studies.tbi.evaluation.gains import Evaluation
+from resus.studies.tbi.recommended.harm import curve_covariance
 from resus.studies.tbi.vitals import Vital
 
 # A curve is shown for a day at a value, as a share of the average stay that it was fitted to.

@@ -5,10 +5,12 @@ from typing import Any
 from resus.evaluate.estimate import Estimate
 from resus.evaluate.offpolicy import MINIMUMS
 from resus.report import cells
-from resus.report.blocks import Block, Figure, Grid, Section
-from resus.report.plots import forest
-from resus.studies.tbi.evaluation.gain import effective_patients
-from resus.studies.tbi.recommended.analysis import Evaluation
+from resus.report.blocks import Block, Grid, Section
+from resus.report.policy import robustness
+from resus.report.policy.gains import gain_figure
+from resus.studies.tbi.evaluation.estimator import effective_patients
+from resus.studies.tbi.evaluation.gains import Evaluation
+from resus.studies.tbi.report.subgroups import evaluated
 
 ADVISED = "The advised bands"
 COMPARATORS = {
@@ -16,18 +18,6 @@ COMPARATORS = {
     "guideline": "The whole guideline range",
     "random": "A random band within the limits",
 }
-AXIS = "Gain in 28-day survival, percentage points"
-
-
-def gain_figure(name: str, title: str, rows: dict[str, Estimate | None], note: str = "") -> Figure:
-    """The first row is stressed."""
-
-    def draw(canvas: Any) -> None:
-        axes = canvas.subplots()
-        forest(axes, rows, reference=0, scale=100, stress=next(iter(rows)))
-        axes.set_xlabel(AXIS)
-
-    return Figure(name, title, draw, note, (7.0, 0.9 + 0.27 * len(rows)))
 
 
 def gain_section(evaluation: Evaluation, gain: Estimate) -> tuple[Section, dict[str, Any]]:
@@ -78,6 +68,7 @@ def gain_section(evaluation: Evaluation, gain: Estimate) -> tuple[Section, dict[
         "whole_stay_effective_patients": effective,
     }
     blocks: list[Block] = [words, figure, table, against_constant(leads["constant"]), whole_stays]
+    blocks.append(robustness.table(evaluated(stays, gain), {}))
     return Section("The gain, and simpler policies", blocks), facts
 
 

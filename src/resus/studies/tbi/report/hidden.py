@@ -1,99 +1,37 @@
 """How much of the gain could come of something that the chart does not hold."""
 
-from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
-from resus.arrays import Floats
-from resus.evaluate.confounding import Sensitivity, bias_slope
 from resus.evaluate.estimate import Estimate
-from resus.report import cells, confounding
 from resus.report.blocks import Section
-from resus.studies.tbi.evaluation.gain import Shift
-from resus.studies.tbi.evaluation.practice import Projection
-from resus.studies.tbi.recommended.analysis import Chart, Evaluation, gain_with_hindsight
+from resus.report.policy import confounding
+from resus.report.policy.verdict import in_points
+from resus.studies.tbi.evaluation.gains import Evaluation, gain_with_hindsight
+from resus.studies.tbi.evaluation.sensitivity import sensitivity
 
 IN_BAND = "being in the advised band"
-BENCHMARK_READINGS = 40_000
-# Of a standardised factor. With less left over, the rest of the chart tells all of it.
-LEAST_SPREAD = 0.01
+_WHY = (
+    "Pupils, intracranial pressure, surgery and decisions to withdraw care are seldom in these "
+    "data, and can drive both the vital signs and death. Each factor's strength below, hidden or "
+    "recorded, is that of the part of it which the rest of the chart does not foretell. Several "
+    "signs of one thing, such as severity, thus each look weak, however much that thing matters."
+)
 
 
 def hidden_section(evaluation: Evaluation, gain: Estimate) -> tuple[Section, dict[str, Any]]:
     found, hindsight = sensitivity(evaluation, gain), gain_with_hindsight(evaluation)
-    blocks = [
-        *confounding.blocks(found, IN_BAND),
-        "Each factor's strength, hidden or recorded, is that of the part of it which the rest of "
-        "the chart does not foretell. Several signs of one thing, such as severity, thus each look "
-        "weak, however much that thing matters.",
-        *_hindsight_words(gain, hindsight),
-    ]
-    facts = {"hidden_confounding": found, "gain_with_hindsight": hindsight}
-    return Section("Hidden confounding", blocks), facts
+    section = confounding.section(found, IN_BAND, _WHY, *_hindsight_words(hindsight))
+    return section, {"hidden_confounding": found, "gain_with_hindsight": hindsight}
 
 
-def sensitivity(evaluation: Evaluation, gain: Estimate) -> Sensitivity:
-    """The hidden factor acts on both vital signs, in every window, beyond what the chart shows."""
-    chart, slope = evaluation.chart, 0.0
-    for shift in evaluation.shifts:
-        risk = chart.past.risk[shift.rows]
-        weight = shift.carry_over * shift.weights["advised"]
-        by_reading = bias_slope(weight, shift.surprise, risk * (1 - risk))
-        slope += by_reading * len(shift.rows) / chart.stays.patients
-
-    vitals = {shift.vital.column for shift in evaluation.shifts}
-    # Each column's first trait stands for it.
-    traits = {t.column: t for t in reversed(chart.traits) if t.column not in vitals}
-    ratios = odds_ratios(evaluation, {name: trait.values[:, 0] for name, trait in traits.items()})
-    return Sensitivity(gain, slope, {traits[name].label: pair for name, pair in ratios.items()})
-
-
-def odds_ratios(
-    evaluation: Evaluation, factors: Mapping[str, Floats]
-) -> dict[str, tuple[float, float]]:
-    """With being in the band and with survival, for the vital sign that each factor biases most.
-
-    `factors` are standardised, by column name. Each is adjusted for the history of the others.
-    """
-    by_vital = [_log_odds_ratios(evaluation.chart, shift, factors) for shift in evaluation.shifts]
-    worst = {
-        name: max((found[name] for found in by_vital), key=lambda pair: abs(pair.prod()))
-        for name in factors
-    }
-    return {name: (np.exp(action), np.exp(outcome)) for name, (action, outcome) in worst.items()}
-
-
-def _log_odds_ratios(
-    chart: Chart, shift: Shift, factors: Mapping[str, Floats]
-) -> dict[str, Floats]:
-    """Over two standard deviations, and to first order, as the bias is."""
-    some = np.random.default_rng(chart.seed).permutation(len(shift.rows))[:BENCHMARK_READINGS]
-    rows, in_band = shift.rows[some], shift.in_band[some]
-    # With the band itself, or a factor that moves the advice would seem to move the reading.
-    design = np.hstack([chart.past.features[rows], shift.edges[rows] / shift.vital.scale])
-    history = Projection.on(design.astype(np.float32), np.zeros(len(rows), np.int64))
-    happened = np.column_stack([in_band, ~chart.stays.died[chart.stays.patient[rows]]])
-    chance = np.column_stack([in_band - shift.surprise[some], chart.past.risk[rows]])
-    spread = (chance * (1 - chance)).mean(axis=0)
-    found = {}
-    for name, values in factors.items():
-        unforetold = history.residual(
-            values[rows], np.append(chart.past.apart_from(name), [True] * 2)
-        )
-        scaled = unforetold / max(float(unforetold.std()), LEAST_SPREAD)
-        found[name] = 2 * scaled @ happened / len(rows) / spread
-    return found
-
-
-def _hindsight_words(gain: Estimate, hindsight: Estimate | None) -> list[str]:
+def _hindsight_words(hindsight: Estimate | None) -> list[str]:
     if hindsight is None:
         return []
     return [
         "A patient who worsens within a window, or who was sicker than the first readings showed, "
         "can mimic an effect. So we also adjusted, with hindsight, for the other measurements in "
         "the action's own window and over the whole stay. The gain was then "
-        f"{cells.points(hindsight)} points, against {cells.points(gain)}. That adjusts too much, "
-        "since it removes any effect that acts through those measurements, so it does not set the "
-        "verdict. A large fall means that these data cannot tell cause from consequence."
+        f"{in_points(hindsight)}. That adjusts too much, since it removes any effect that acts "
+        "through those measurements, so it does not set the verdict. A large fall means that these "
+        "data cannot tell cause from consequence."
     ]

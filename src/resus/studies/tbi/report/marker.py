@@ -5,8 +5,10 @@ from typing import Any
 from resus.report import cells
 from resus.report.blocks import Caution, Grid, Section
 from resus.report.cells import Cell
-from resus.studies.tbi.evaluation.gain import unadjusted
-from resus.studies.tbi.recommended.analysis import Chart, Evaluation, analyse
+from resus.studies.tbi.evaluation.chart import Chart
+from resus.studies.tbi.evaluation.estimator import unadjusted
+from resus.studies.tbi.evaluation.gains import Evaluation
+from resus.studies.tbi.recommended.analysis import analyse
 from resus.studies.tbi.report.words import NOT_TREATMENTS
 from resus.studies.tbi.vitals import Vital, marker
 from resus.tables.table import Table

@@ -1,69 +1,39 @@
-"""The recommended policy's gain by sex, age, first GCS and site."""
+"""The per-window gain in parts of the patients."""
 
-import numpy as np
 import polars as pl
 
 from resus.arrays import Bools
 from resus.clinical.tbi_limits import SEVERE_GCS
 from resus.evaluate.estimate import Estimate
-from resus.report import cells
-from resus.report.blocks import Grid, Section
+from resus.report.blocks import Section
+from resus.report.policy import subgroups
+from resus.report.policy.gains import Evaluated
 from resus.studies.tbi.cohort import Stays
-from resus.studies.tbi.evaluation.gain import MIN_EVENTS
-from resus.studies.tbi.report.gains import gain_figure
+from resus.studies.tbi.evaluation.estimator import MIN_EVENTS
+from resus.studies.tbi.report.patients import first_values
 
-LARGEST_SITES = 12
+_AGE, _GCS = pl.col("age"), pl.col("gcs")
+FACTORS = {
+    "Age": {
+        "Under 50": _AGE < 50,
+        "50 to 69": _AGE.is_between(50, 70, "left"),
+        "70 or more": _AGE >= 70,
+    },
+    "First GCS": {
+        f"{SEVERE_GCS} or less": _GCS <= SEVERE_GCS,
+        f"Over {SEVERE_GCS}": _GCS > SEVERE_GCS,
+    },
+}
 
 
 def subgroups_section(stays: Stays, gain: Estimate) -> Section:
-    groups = _subgroups(stays)
-    gains = {
-        label: gain.among(chosen)
-        if min(stays.died[chosen].sum(), (~stays.died[chosen]).sum()) >= MIN_EVENTS
-        else None
-        for label, chosen in groups.items()
-    }
-    rows: list[list[cells.Cell | str]] = [
-        [label, cells.count(chosen.sum()), cells.count(stays.died[chosen].sum(), chosen.sum()),
-         cells.points(gains[label])]
-        for label, chosen in groups.items()
-    ]  # fmt: skip
-    caution = (
-        "These are descriptions, with no verdict. Among this many intervals one may miss zero by "
-        "chance, and one that does is not thereby different from one that does not. A group with "
-        f"under {MIN_EVENTS} deaths or survivors is not estimable."
-    )
-    shown = {"Everyone": gain} | {label: each for label, each in gains.items() if each is not None}
-    return Section(
-        "Subgroups",
-        [
-            caution,
-            gain_figure("subgroup_gains", "The gain in each subgroup", dict(shown)),
-            Grid("subgroups", "Subgroups", ["Group", "Patients", "Died", "Gain, points"], rows),
-        ],
-    )
+    return subgroups.section(evaluated(stays, gain), FACTORS)
 
 
-def _subgroups(stays: Stays) -> dict[str, Bools]:
-    age, gcs = pl.col("age"), pl.col("gcs")
-    first = stays.frame.group_by("patient_id", maintain_order=True).agg(
-        pl.col("age", "sex", "site", "gcs").drop_nulls().first()
-    )
-    rules = {
-        "Women": pl.col("sex") == "female",
-        "Men": pl.col("sex") == "male",
-        "Under 50 years": age < 50,
-        "50 to 69 years": age.is_between(50, 70, "left"),
-        "70 years or over": age >= 70,
-        f"First GCS {SEVERE_GCS} or less": gcs <= SEVERE_GCS,
-        f"First GCS over {SEVERE_GCS}": gcs > SEVERE_GCS,
-    }
-    if stays.sites is not None:
-        sizes = first["site"].drop_nulls().value_counts().sort("count", "site", descending=True)
-        for site in sorted(sizes["site"].head(LARGEST_SITES)):
-            rules[f"Site: {site}"] = pl.col("site") == site
-    chosen = {
-        label: first.select(rule.fill_null(False)).to_series().to_numpy()
-        for label, rule in rules.items()
-    }
-    return {label: patients for label, patients in chosen.items() if np.any(patients)}
+def evaluated(stays: Stays, gain: Estimate) -> Evaluated:
+    def among(chosen: Bools) -> Estimate | None:
+        events = min(stays.died[chosen].sum(), (~stays.died[chosen]).sum())
+        return gain.among(chosen) if events >= MIN_EVENTS else None
+
+    patients = first_values(stays, ["age", "sex", "site", "year", "gcs"])
+    return Evaluated(patients, ~stays.died, gain, among)

@@ -7,7 +7,8 @@ import polars as pl
 
 from resus.model import text
 from resus.report.blocks import Grid
-from resus.report.cells import Cell, count, decimal, percent
+from resus.report.cells import BLANK, Cell, decimal, percent
+from resus.report.who import Who, who
 from resus.studies.triage.inputs import whole_texts
 from resus.tables.column import Column
 
@@ -18,9 +19,9 @@ SHIFTED = 0.2
 def describe(frame: pl.DataFrame, columns: Sequence[Column]) -> dict[str, Any]:
     """Means, spreads and shares only, so that a model can carry them."""
     measures = {}
-    for label, (values, is_share) in _measures(columns).items():
+    for key, (_, values, is_share) in _measures(columns).items():
         mean, spread = frame.select(mean=values.mean(), spread=values.std(ddof=0)).row(0)
-        measures[label] = {"mean": mean, "spread": spread, "is_share": is_share}
+        measures[key] = {"mean": mean, "spread": spread, "is_share": is_share}
     return measures
 
 
@@ -34,13 +35,13 @@ def familiar_share(frame: pl.DataFrame, common: Sequence[str]) -> float:
 
 
 def shift(
-    then: Mapping[str, Any], now: Mapping[str, Any], patients: int
-) -> tuple[Grid, dict[str, float | None]]:
+    then: Mapping[str, Any], frame: pl.DataFrame, columns: Sequence[Column]
+) -> tuple[Grid, dict[str, Cell]]:
     """The table, and the standardised difference of each measure that has shifted."""
     rows: list[list[Cell | str]] = []
-    shifted = {}
-    for label, before in then.items():
-        after = now[label]
+    now, shifted = describe(frame, columns), {}
+    for key, (label, values, is_share) in _measures(columns).items():
+        before, after = then[key], now[key]
         if before["mean"] is None or before["mean"] == after["mean"] == 0:
             continue
         if after["mean"] is None:
@@ -48,16 +49,14 @@ def shift(
             continue
         spread = ((before["spread"] ** 2 + after["spread"] ** 2) / 2) ** 0.5
         gap = after["mean"] - before["mean"]
-        difference = gap / spread if spread else None
+        series = frame.select(values).to_series()
+        behind: list[Who | int] = [series.count()]
+        if is_share:
+            behind = [who(frame, series == 1), who(frame, series == 0)]
+        difference = (decimal(gap / spread, 2, signed=True) if spread else BLANK).revealing(*behind)
         if abs(gap) > SHIFTED * spread:
-            shifted[label] = difference
-        behind = (
-            count(round(after["mean"] * patients), patients)
-            if after["is_share"]
-            else count(patients)
-        )
-        shown = (_shown(after), decimal(difference, 2, signed=True) if spread else Cell("", None))
-        rows.append([label, _shown(before), *(cell.hidden_with(behind) for cell in shown)])
+            shifted[key] = difference
+        rows.append([label, _shown(before), _shown(after).revealing(*behind), difference])
     headers = ["", "Training patients", "These patients", "Std. difference"]
     note = f"Means or shares. A standardised difference beyond ±{SHIFTED} is taken as a shift."
     return Grid("case_mix", "The shift in case mix", headers, rows, note), shifted
@@ -67,15 +66,17 @@ def _shown(measure: Mapping[str, Any]) -> Cell:
     return percent(measure["mean"]) if measure["is_share"] else decimal(measure["mean"], 1)
 
 
-def _measures(columns: Sequence[Column]) -> dict[str, tuple[pl.Expr, bool]]:
+def _measures(columns: Sequence[Column]) -> dict[str, tuple[str, pl.Expr, bool]]:
+    """By its name in the saved model: each one's label, its values, and whether it is a share."""
     found = {}
     for column in columns:
-        values = pl.col(column.name)
+        values, shares = pl.col(column.name), {}
         if column.kind == "number":
-            found[f"{column.label}{', ' * bool(column.unit)}{column.unit}"] = (values, False)
+            key = f"{column.label}{', ' * bool(column.unit)}{column.unit}"
+            found[key] = (column.heading, values, False)
         elif column.kind == "yes_no":
-            found[column.label] = (values.cast(pl.Float64), True)
-        for level in column.levels:
-            found[f"{column.label}: {level}"] = ((values == level).cast(pl.Float64), True)
-        found[f"{column.label} unknown"] = (values.is_null().cast(pl.Float64), True)
+            shares[column.label] = values
+        shares |= {f"{column.label}: {level}": values == level for level in column.levels}
+        shares[f"{column.label} unknown"] = values.is_null()
+        found |= {label: (label, rule.cast(pl.Float64), True) for label, rule in shares.items()}
     return found

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure as Canvas
 from resus.model.compute import compute, compute_all
 from resus.report import plots
 from resus.report.blocks import Block, Figure, Grid, Section
-from resus.report.cells import Cell, decimal
+from resus.report.cells import Cell, count, decimal
 from resus.studies.triage.inputs import LEAST_PATIENTS, Input
 from resus.studies.triage.training import RiskModel
 
@@ -32,8 +32,12 @@ def what_it_learned(
     for one in inputs:
         if one.name == "complaint" and (rows := _complaints(risk, one, frame)):
             title = "The common complaints that count most, for and against"
-            note = "Against the average complaint."
-            blocks.append(Grid("complaints", title, ["Complaint", "Odds ratio"], rows, note))
+            note = (
+                f"Against the average complaint, with its patients among {frame.height:,} training "
+                "visits. These are the model's own shrunken terms, so they have no interval."
+            )
+            headers = ["Complaint", "Patients", "Odds ratio"]
+            blocks.append(Grid("complaints", title, headers, rows, note))
     return Section("What the model learned", blocks)
 
 
@@ -52,7 +56,9 @@ def _curves(risk: RiskModel, numbers: Sequence[Input], frame: pl.DataFrame) -> F
             shown = (seen >= low) & (seen <= high)
             axes.axhline(1, color=plots.PALE)
             axes.plot(seen[shown], np.exp(effect[first[shown]]))
-            axes.set(yscale="log", xlabel=f"{one.column.label[:24]}\n{one.column.unit}".strip())
+            axes.set(
+                yscale="log", xlabel=f"{one.column.label[:24]}\n{one.column.printed_unit}".strip()
+            )
             if high > 1000 and low >= 0:
                 axes.set_xscale("symlog", linthresh=10)
                 axes.xaxis.set_major_formatter("{x:g}")
@@ -81,4 +87,4 @@ def _complaints(risk: RiskModel, complaint: Input, frame: pl.DataFrame) -> list[
         common = pl.concat(
             [common.head(COMPLAINTS_AT_EACH_END), common.tail(COMPLAINTS_AT_EACH_END)]
         )
-    return [[name, decimal(np.exp(effect), 2)] for name, effect, _ in common.iter_rows()]
+    return [[name, count(n), decimal(np.exp(effect), 2)] for name, effect, n in common.iter_rows()]

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
+from resus.columns.common import ADULT_YEARS
 from resus.evaluate.estimate import ENOUGH_SITES
 from resus.model.model import Model
 from resus.report.blocks import Block
-from resus.studies.triage.settings import ADULT_YEARS, Limits
+from resus.studies.triage.settings import Limits
 from resus.tables.flow import Cohort
 from resus.tables.table import Table
 
@@ -32,6 +33,8 @@ BOTH_METHODS = [
      "Without them one cannot tell whether the model's complexity earns anything."),
     ("The ensembles rank by triage level, and within level 3 by the model's risk.",
      "The paper gives an AUROC for them but no ranking."),
+    ("An extreme vital sign gets a risk of at least 50%.",
+     "Registries hold too few such patients to learn from, and most are slips."),
     ("The test patients come from the same registry.",
      "The paper tested on ambulance run sheets. Use `resus validate` for such an outside test."),
 ]  # fmt: skip
@@ -59,8 +62,6 @@ def methods(model: Model, design: str) -> list[Block]:
         f"The risk threshold, {model.facts['threshold']:.2%}, was set to find {sensitivity:.0%} of "
         "the critical training patients."
     )
-    if model.method == "recommended":
-        alert += f" The model also alerts for any of: {'; '.join(model.facts['danger_signs'])}."
     return [design, *model.facts["methods"], alert, EVALUATION, LIMITATIONS]
 
 
@@ -89,7 +90,7 @@ def checklist(model: Model, table: Table, cohort: Cohort, use: str, size: str) -
         "12e": "AUROC, AUPRC, calibration, accuracy at a fixed threshold, and net benefit.",
         "12g": "By the saved model, exactly as `resus predict` does.",
         "13": "No reweighting. Where a large registry is sampled, the risks are corrected for it.",
-        "14": "Performance is given by age, sex, trauma, site and year, where recorded.",
+        "14": "Performance is given by age, sex, trauma, unknown vital signs, site and year.",
         "15": f"A risk, and an alert from a risk of {model.facts['threshold']:.2%}.",
         "20a": "See Exclusions and data quality.",
         "20b": "See The patients.",

@@ -9,11 +9,14 @@ from resus.clinical.tbi_limits import Limits
 from resus.model.model import Model
 from resus.report import cells
 from resus.report.blocks import Findings
+from resus.report.policy import verdict
 from resus.studies.tbi.cohort import Stays
 from resus.studies.tbi.paper.report import actions, estimates, saved
 from resus.studies.tbi.paper.report.methods import DEPARTURES, methods
 from resus.studies.tbi.paper.results import Learning, Results
 from resus.studies.tbi.report import words
+from resus.studies.tbi.report.methods import checklist
+from resus.studies.tbi.report.patients import patients_section
 from resus.studies.tbi.vitals import advised
 from resus.tables.flow import Cohort
 from resus.tables.table import Table
@@ -32,7 +35,9 @@ def findings(
     limits, everyone = Limits(**model.facts["limits"]), Stays(included.included)
     tested, judgement = results.decided.stays, results.judgement
     gain, shortfall = judgement.gain, judgement.shortfall
-    headline = words.headline(results.verdict, gain, "Following WD3QNE's advice", shortfall)
+    headline = verdict.headline(
+        results.verdict, gain, shortfall, "WD3QNE's advice", words.OUTCOME_WORDS
+    )
     effective = judgement.overlap.effective_patients
     probes, doubts = saved.probes(results.per_window)
     sections = [
@@ -41,12 +46,14 @@ def findings(
         estimates.estimates_section(results, learning),
         actions.actions_section(results, advised(limits)),
         actions.importance_section(results),
-        words.patients_section(table, everyone, arms if len(arms) > 1 else None),
+        patients_section(table, everyone, arms if len(arms) > 1 else None),
     ]
     return Findings(
         headline=headline,
         lines=[estimates.in_a_line(results), words.NOT_TREATMENTS],
-        key_figures=words.key_figures(tested, gain, results.verdict)
+        key_figures=verdict.key_figures(
+            results.verdict, gain, words.usual_survival(tested), tested.patients
+        )
         | ({} if gain else {"Effective sample": cells.decimal(effective, 1)}),
         summary={
             "patients": everyone.patients,
@@ -70,12 +77,11 @@ def findings(
         arms={f"Patients: {name.lower()}": arm.patients for name, arm in arms.items()},
         departures=DEPARTURES,
         guideline="TARGET",
-        checklist=words.checklist(table, everyone, limits, headline)
+        checklist=checklist(table, included, limits, headline)
         | {
             "7b": "Achieving the advised pair of bands in every window, against usual care.",
             "7c": "None. Stays are weighted by the inverse chance of following the policy.",
             "7f": "The difference in survival. It needs positivity in every window.",
-            "7h": "See “Methods”.",
             "14": "The paper's own estimates, and the per-window estimate of the same policy, "
             "with hidden confounding and subgroups where it is estimable.",
         },

@@ -7,9 +7,10 @@ from resus.report.blocks import Block
 from resus.studies.tbi.paper import process
 from resus.studies.tbi.paper.state import DONORS, NEIGHBOURS
 from resus.studies.tbi.report import words
+from resus.studies.tbi.report.methods import OVERLAP, SHARED_DEPARTURES
 
 DEPARTURES = (
-    *words.SHARED_DEPARTURES,
+    *SHARED_DEPARTURES,
     (
         "Scaling, imputation, sextiles and every network are fitted on training patients alone.",
         "The paper does not say so, and the test patients would otherwise have a part in them.",
@@ -56,5 +57,5 @@ def methods(model: Model, limits: Limits, tested_on: str, seed: int) -> list[Blo
         "survival, with usual care from continuation-ratio logistic models, provided that the "
         "weights left enough patients. The paper's own estimate is the doubly robust discounted "
         "return, read off the SARSA curve.",
-        words.OVERLAP,
+        OVERLAP,
     ]

@@ -6,8 +6,8 @@ from resus.evaluate.offpolicy import MINIMUMS
 from resus.report import cells
 from resus.report.blocks import Block, Caution, Grid, Section
 from resus.report.cells import Cell
+from resus.studies.tbi.evaluation.gains import Evaluation
 from resus.studies.tbi.paper.results import Results
-from resus.studies.tbi.recommended.analysis import Evaluation
 from resus.studies.tbi.report import words
 from resus.studies.tbi.report.gains import ADVISED, COMPARATORS, against_constant
 from resus.studies.tbi.report.hidden import hidden_section
@@ -22,7 +22,7 @@ def saved_section(results: Results, tested_on: str) -> Section:
         ["", "Found", "Needed"],
         [
             ["Patients who were ever advised", cells.decimal(overlap.patients, 0), ""],
-            ["Who followed the policy throughout", cells.count(overlap.followed), ""],
+            ["Who followed the policy throughout", cells.decimal(overlap.followed, 0), ""],
             ["Effective sample size", cells.decimal(overlap.effective_patients, 1),
              f"{MINIMUMS.effective_patients:g} or more"],
             ["Effective number with the rarer outcome", cells.decimal(overlap.effective_events, 1),
@@ -85,4 +85,6 @@ def probes(per_window: Evaluation) -> tuple[list[Section], dict[str, Any]]:
         f"{cells.points(gain)} points, which does not set the verdict."
     )
     sections = hidden, subgroups_section(per_window.chart.stays, gain)
-    return [Section(section.title, [which, *section.blocks]) for section in sections], doubts
+    return [
+        Section(section.title, [which, *section.blocks], section.stated) for section in sections
+    ], doubts

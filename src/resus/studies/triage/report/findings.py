@@ -1,6 +1,7 @@
 """The finding, in a few plain lines."""
 
 from collections.abc import Mapping
+from math import floor
 
 from resus.evaluate.discrimination import FEW_EVENTS
 from resus.evaluate.estimate import Estimate, Interval
@@ -8,7 +9,7 @@ from resus.evaluate.sample_size import to_validate
 from resus.report.cells import Cell, decimal, percent
 from resus.studies.triage.evaluation import Result
 from resus.studies.triage.report.methods import listed
-from resus.studies.triage.report.results import Performance
+from resus.studies.triage.report.performance import Performance
 
 # The usual floor for testing a risk model.
 ENOUGH_EVENTS = 100
@@ -49,32 +50,34 @@ def _alerts(found: Performance) -> str:
     summary = found.summary
     line = f"It alerts for {percent(summary['alert_rate'], 0)} of patients"
     if summary["sensitivity"] and summary["ppv"] and summary["ppv"].value:
+        ppv = summary["ppv"]
+        each = Interval(1 / ppv.value, 1 / ppv.high, 1 / ppv.low)
         line += (
             f" and finds {percent(summary['sensitivity'], 0)} of the critical ones, at "
-            f"{1 / summary['ppv'].value:.1f} alerts for each one found"
+            f"{decimal(each, 1)} alerts for each one found"
         )
     return line + "."
 
 
 def _comparisons(results: Mapping[str, Result]) -> str:
-    groups: dict[str, list[str]] = {
-        "It ranks better than": [],
-        "These data cannot tell it apart from": [],
-        "It ranks worse than": [],
+    rivals = {
+        name.replace("Logistic", "logistic"): result.model_lead
+        for name, result in results.items()
+        if result.auroc and not result.uses_model
     }
-    better, alike, worse = groups.values()
-    for name, result in results.items():
-        if result.auroc and not result.uses_model:
-            lead = result.model_lead
-            group = (
-                alike
-                if not lead or lead.low <= 0 <= lead.high
-                else better
-                if lead.low > 0
-                else worse
-            )
-            group.append(f"{name.replace('Logistic', 'logistic')} at {result.auroc.value:.3f}")
-    return " ".join(f"{verb} {listed(names)}." for verb, names in groups.items() if names)
+    leads = {name: lead for name, lead in rivals.items() if lead}
+    better = [name for name, lead in leads.items() if lead.low > 0]
+    worse = [name for name, lead in leads.items() if lead.high < 0]
+    groups = {
+        "It ranks better than": better,
+        "These data cannot tell it apart from": [n for n in rivals if n not in better + worse],
+        "It ranks worse than": worse,
+    }
+    said = [f"{verb} {listed(names)}." for verb, names in groups.items() if names]
+    if leads:
+        name, lead = min(leads.items(), key=lambda item: item[1].value)
+        said.append(f"Its lead in AUROC over the best, {name}, is {decimal(lead, signed=True)}.")
+    return " ".join(said)
 
 
 def _calibration(found: Performance) -> str:
@@ -96,17 +99,21 @@ def _is_off(ratio: Estimate | Interval) -> bool:
 
 
 def _weak_spots(found: Performance) -> str:
-    """Groups in which even the lower limit for missed patients is well above the overall share."""
+    """Groups in which even the lower limit for missed patients is well above the overall share.
+    Only that limit is quoted, and roughly, since the table may have to hide the share."""
     overall = found.summary["under_triage"]
     weak = [
-        f"{percent(group.under_triage, 0)} for {name.replace(':', '').lower()}"
+        f"over {floor(20 * group.under_triage.low) / 20:.0%} for {name.replace(':', '').lower()}"
         for name, group in found.subgroups.items()
         if group.events >= FEW_EVENTS
         and group.under_triage
         and group.under_triage.low > max(overall.high, overall.value + WORTH_SAYING)
     ]
-    return f"It misses more of the critical patients in some groups: {'; '.join(weak)}." * bool(
-        weak
+    if not weak:
+        return ""
+    return (
+        f"It misses {percent(overall, 0)} of all critical patients, but more in some groups. By "
+        f"the lower 95% limit, it misses {'; '.join(weak)}."
     )
 
 

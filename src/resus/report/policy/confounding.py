@@ -1,4 +1,4 @@
-"""The words and the figure on hidden confounding, for any policy study."""
+"""The section on hidden confounding."""
 
 import textwrap
 
@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure as Canvas
 
 from resus.evaluate.confounding import Sensitivity
-from resus.report.blocks import Block, Figure
+from resus.report.blocks import Figure, Section
 from resus.report.plots import BLUE, GREY, INK, ORANGE
 
 # The strongest recorded factors are named in the legend, since their points often lie together.
@@ -22,7 +22,8 @@ def in_a_line(sensitivity: Sensitivity, action: str) -> str:
     )
 
 
-def blocks(sensitivity: Sensitivity, action: str) -> list[Block]:
+def section(sensitivity: Sensitivity, action: str, why: str, *afterwards: str) -> Section:
+    """`why` says what such a factor could be, in this study."""
     words = in_a_line(sensitivity, action)
     if sensitivity.nearer_limit:
         words += f" At {sensitivity.ratio_for_limit:.1f}-fold, the interval would reach zero."
@@ -50,7 +51,7 @@ def blocks(sensitivity: Sensitivity, action: str) -> list[Block]:
         "over two standard deviations. Ratios under 1 are inverted. The curves are first-order "
         "approximations, and no analysis of these data can rule such a factor out.",
     )
-    return [words, figure]
+    return Section("Hidden confounding", [why, words, figure, *afterwards])
 
 
 def _draw(canvas: Canvas, sensitivity: Sensitivity, action: str) -> None:
@@ -81,7 +82,7 @@ def _draw(canvas: Canvas, sensitivity: Sensitivity, action: str) -> None:
         axis.set_ticks([], minor=True)
     axes.set(xlim=(1, right), ylim=(1, top))
     axes.set(xlabel=f"Odds ratio with {action}", ylabel="Odds ratio with survival")
-    canvas.legend(loc="outside right upper")
+    canvas.legend(loc="outside right center")
 
 
 def _folded(ratio: float) -> float:

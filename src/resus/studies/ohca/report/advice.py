@@ -1,0 +1,116 @@
+"""Whom the advice moves, and what that costs."""
+
+import numpy as np
+import polars as pl
+from matplotlib.figure import Figure as Canvas
+
+from resus.arrays import Bools
+from resus.evaluate.estimate import Estimate, weighted_mean
+from resus.report.baseline import baseline
+from resus.report.blocks import Block, Figure, Grid, Section
+from resus.report.cells import Row, count, decimal, points
+from resus.report.plots import GREY, ORANGE, as_percent
+from resus.report.who import who
+from resus.studies.ohca.cohort import RECOVERED
+from resus.studies.ohca.recommended.advice import FULL
+from resus.studies.ohca.report.run import NAMES, Run
+from resus.studies.ohca.timeline import CYCLE_MIN, HORIZON_MIN, LEFT, TIMES_MIN, timeline
+
+_NO_ADVICE = "No advice"
+
+
+def section(run: Run) -> Section:
+    trial, frame = run.trials[FULL], run.evaluation.frame
+    shift_min = trial.leave_at_min - run.evaluation.scores.usual_min
+    groups = {
+        "Leave earlier": shift_min < -CYCLE_MIN,
+        "About the same": np.abs(shift_min) <= CYCLE_MIN,
+        "Stay longer": shift_min > CYCLE_MIN,
+        _NO_ADVICE: ~trial.advised,
+    }
+    blocks: list[Block] = [_moved(run, {name: own for name, own in groups.items() if own.any()})]
+    if any(each.shortfall is None for each in run.trials.values()):
+        blocks.append(_costs(run))
+    if trial.advised.any():
+        described = {name: frame.filter(own) for name, own in groups.items() if own.mean() >= 0.01}
+        title = "The patients in each group"
+        blocks += [
+            _figure(run),
+            baseline("moved_patients", title, described, run.plan.predictors, compare=False),
+        ]
+    return Section("Who would be moved, and at what cost", blocks)
+
+
+def _moved(run: Run, groups: dict[str, Bools]) -> Grid:
+    trial, scores, frame = run.trials[FULL], run.evaluation.scores, run.evaluation.frame
+    outcomes, rows = list(scores.doubly_robust), list[Row]()
+    for label, inside in groups.items():
+        row: Row = [label, count(who(frame, inside), who(frame))]
+        if label == _NO_ADVICE:
+            rows.append(row + [""] * (2 + len(outcomes)))
+            continue
+        row += [
+            decimal(float(np.median(minutes[inside])), 0).revealing(int(inside.sum()))
+            for minutes in (scores.usual_min, trial.leave_at_min)
+        ]
+        within = run.evaluation.among(inside).of(FULL)
+        rows.append(row + [points(within.gain(outcome)) for outcome in outcomes])
+    headers = ["Advice", "Patients", "Usual time, min", "Advised time, min", "Gain in survival"]
+    headers += ["Gain in good recovery"] * (RECOVERED in outcomes)
+    note = (
+        "Times are medians. The usual time is when crews leave, on average, with such a patient "
+        f"and no ROSC. About the same is within {CYCLE_MIN} minutes of it. Gains are in percentage "
+        "points, within the group."
+    )
+    return Grid("moved", "Who would leave earlier or later", headers, rows, note)
+
+
+def _costs(run: Run) -> Grid:
+    frame, sites = run.evaluation.frame, run.evaluation.sites
+    minutes = frame.select(pl.coalesce("rosc_min", "scene_min")).to_series().to_numpy()
+    amounts = (
+        (minutes, 1),
+        (1000 * minutes / 60, 0),
+        (1000.0 * (timeline(frame).ending == LEFT), 0),
+    )
+    usual = [(Estimate(amount, sites), digits) for amount, digits in amounts]
+    rows: list[Row] = [["Usual care", *(decimal(each, digits) for each, digits in usual)]]
+    for name, trial in run.trials.items():
+        if trial.shortfall is None:
+            changes = (
+                decimal(weighted_mean(each.scores, trial.weight, sites) - each, digits, signed=True)
+                for each, digits in usual
+            )
+            rows.append([f"Change: {NAMES[name].lower()}", *changes])
+    return Grid(
+        "costs", "Time on scene, and transports under CPR",
+        ["", "Minutes on scene, per arrest", "Unit-hours on scene, per 1,000 arrests",
+         "Transports under CPR, per 1,000 arrests"],
+        rows,
+        "Each change is from the crews who did as the policy advises, weighted to stand for all. "
+        "Time on scene after ROSC is not counted.",
+    )  # fmt: skip
+
+
+def _figure(run: Run) -> Figure:
+    trial, ended = run.trials[FULL], timeline(run.evaluation.frame, CYCLE_MIN)
+    left_min = np.minimum(ended.minute[ended.ending == LEFT], HORIZON_MIN)
+    series = {
+        "Crews left under CPR": (left_min, GREY, -0.4),
+        "Advised": (trial.leave_at_min[trial.advised], ORANGE, 0.4),
+    }
+
+    def draw(canvas: Canvas) -> None:
+        axes = canvas.subplots()
+        for label, (minutes, colour, shift) in series.items():
+            # To a whole percent, or the bars of a small registry could be read as counts.
+            share = ((minutes[:, None] == TIMES_MIN).sum(axis=0) / max(len(minutes), 1)).round(2)
+            axes.bar(TIMES_MIN + shift, share, 0.8, color=colour, label=label)
+        axes.set(xlabel="Minutes from the start of EMS resuscitation", xticks=TIMES_MIN)
+        axes.set_ylabel("Share of patients")
+        as_percent(axes)
+        canvas.legend(loc="outside lower center", ncols=2)
+
+    title = "When crews left, and when they would be advised to"
+    note = f"Crews who left after {HORIZON_MIN} minutes are counted at {HORIZON_MIN}."
+    return Figure("advice", title, draw, note, (7, 3))

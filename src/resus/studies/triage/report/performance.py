@@ -1,0 +1,60 @@
+"""How the model did, in the sections and the summary that a fit and a validation share."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from resus import progress
+from resus.evaluate.calibration import brier, intercept, observed_over_expected, slope
+from resus.evaluate.discrimination import Ranking, average_precision
+from resus.model.model import Model
+from resus.report.blocks import Section
+from resus.studies.triage import evaluation
+from resus.studies.triage.evaluation import MODEL
+from resus.studies.triage.report import alerts, calibration, levels, ranking, subgroups
+from resus.studies.triage.report.paper import as_in_the_paper
+from resus.studies.triage.report.subgroups import Subgroup
+from resus.studies.triage.settings import Training
+from resus.tables.settings import Settings
+
+
+@dataclass(frozen=True)
+class Performance:
+    subgroups: Mapping[str, Subgroup]
+    summary: Mapping[str, Any]
+    sections: list[Section]
+
+
+def performance(model: Model, frame: pl.DataFrame, settings: Settings) -> Performance:
+    with progress.stage("Testing"):
+        tested, contenders = evaluation.run_model(model, frame)
+        results = {name: evaluation.judge(one, tested) for name, one in contenders.items()}
+        groups = subgroups.measure(tested, model.facts["case_mix_columns"])
+        measured = (tested.risk, tested.outcome, tested.clusters)
+        summary = {
+            "auroc": results[MODEL].auroc,
+            "threshold": tested.threshold,
+            "test_patients": frame.height,
+            "test_events": int(tested.outcome.sum()),
+            "auprc": average_precision(Ranking.of(tested.risk, tested.outcome)),
+            **results[MODEL].accuracy,
+            "observed_over_expected": observed_over_expected(*measured),
+            "calibration_intercept": intercept(*measured),
+            "calibration_slope": slope(*measured),
+            "brier": brier(*measured),
+            "comparators": {name: result for name, result in results.items() if name != MODEL},
+        }
+        sections = [
+            ranking.section(tested, contenders, results, summary["auprc"]),
+            alerts.section(model, tested, contenders, results),
+            calibration.section(tested, summary, settings.report.min_count),
+            subgroups.section(groups, results[MODEL]),
+            *levels.sections(tested),
+        ]
+    if model.method == "paper" and summary["auroc"]:
+        resamples = Training(**model.settings["training"]).resamples
+        with progress.stage("Bootstrapping"):
+            sections.append(as_in_the_paper(tested, contenders, resamples, settings.seed))
+    return Performance(groups, summary, sections)
