@@ -15,7 +15,7 @@ from resus.model.operations import OVER_TIME, READERS, ROW_BY_ROW
 # Rows at a time: enough to spread Python's overhead, and few enough to stay in cache.
 CHUNK_ROWS = 8192
 # Fewer where a layer is so wide that its values would pass this many cells.
-CHUNK_CELLS = 2**18
+CHUNK_CELLS = 2**17
 
 
 class _Step(NamedTuple):

@@ -39,6 +39,13 @@ def _join(*parts: Floats) -> Floats:
     return np.hstack([part if len(part) == rows else part.repeat(rows, axis=0) for part in parts])
 
 
+def _affine(values: Floats, weights: Floats, bias: Floats) -> Floats:
+    # In place, since a second array this large is mapped afresh from the system for each chunk.
+    result = values @ weights
+    result += bias
+    return result
+
+
 def _band(values: Floats, edges: Floats) -> Floats:
     return np.where(np.isnan(values), np.nan, np.searchsorted(edges, values, side="right"))
 
@@ -170,7 +177,7 @@ ROW_BY_ROW: dict[str, Callable[..., Any]] = {
     "where": lambda condition, then, otherwise: np.where(condition > 0, then, otherwise),
     "join": _join,
     "take": _take,
-    "affine": lambda values, weights, bias: values @ weights + bias,
+    "affine": _affine,
     "band": _band,
     "lookup": _lookup,
     "interpolate": lambda values, knots, heights: np.interp(values, knots, heights),
