@@ -8,6 +8,7 @@ from resus.errors import InputError
 from resus.model.compute import columns_read
 from resus.model.graph import Node
 from resus.tables.column import Column
+from resus.tables.table import Table
 
 NOT_FOR_CARE = "not for patient care"
 NEEDS_APPROVAL = "needs local approval"
@@ -59,6 +60,14 @@ class Model:
     facts: Mapping[str, Any] = field(default_factory=dict)
     # Where a patient has many rows, the column that orders them.
     time_column: str | None = None
+
+    @classmethod
+    def of(cls, study: str, table: Table, policies: Mapping[str, Policy], **rest: Any) -> "Model":
+        """Fitted on that table, whose columns, settings and mark of simulation it keeps."""
+        settings = table.settings.model_dump(mode="json")
+        return cls(
+            study, settings["method"], table.columns, settings, table.simulated, policies, **rest
+        )
 
     def use(self, policy: str = "full") -> str:
         unproven = self.policies[policy].verdict not in (None, "benefit")

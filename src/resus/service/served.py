@@ -69,6 +69,8 @@ class Served:
         # A column that nobody gives would be read to no purpose.
         known = {name for column in columns for name in (column.name, column.unobtainable_flag)}
         headers = known.intersection(chain(*rows)) | {c.name for c in columns if c.required}
+        # A table with no columns would have no rows either.
+        headers = headers or {columns[0].name}
         cells = {header: [row.get(header) for row in rows] for header in headers}
         frame = pl.DataFrame(cells, schema=dict.fromkeys(cells, pl.String))
         return load(frame, columns, self._settings, scoring=True, each_alone=True)

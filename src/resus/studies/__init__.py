@@ -1,7 +1,7 @@
 """The studies. Each folder gives one `Study`, named `STUDY`."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any
 
@@ -18,12 +18,20 @@ from resus.tables.table import Table
 
 
 @dataclass(frozen=True)
+class Demo:
+    """A study's part in `resus demo`, which needs both methods and a page."""
+
+    patients: int
+    # From (model, summary, scenario), rows of (what, as the fit estimated it, the truth).
+    beside_truth: Callable[[Model, Mapping[str, Any], str], list[tuple[str, Cell, Cell]]]
+    # The `[training]` that keeps it short.
+    training: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class Study:
     title: str
     outcome: str
-    # What `[limits]` and `[training]` in study.toml may hold.
-    limits: type[Section]
-    training: type[Section]
     # Each scenario with a line about it. The first is the default.
     scenarios: Mapping[str, str]
     default_patients: int
@@ -35,14 +43,15 @@ class Study:
     min_events: int
     fit: Callable[[Table], tuple[Model, Findings]]
     validate: Callable[[Model, Table], Findings]
-    # For the demo: its size, its `[training]`, and from (model, summary, scenario) rows of
-    # (what, as the fit estimated it, the simulator's truth).
-    demo_patients: int
-    demo_training: Mapping[str, Any]
-    beside_truth: Callable[[Model, Mapping[str, Any], str], list[tuple[str, Cell, Cell]]]
+    has_paper: bool = False
+    # What `[limits]` and `[training]` in study.toml may hold.
+    limits: type[Section] = Section
+    training: type[Section] = Section
+    demo: Demo | None = None
     # For `validate --recalibrate`: the adjusted model, and the findings with a section on it.
     recalibrate: Callable[[Model, Table, Findings], tuple[Model, Findings]] | None = None
-    # For `rehearse`: these patients with a known gain planted. None asks for the study's usual.
+    # For `rehearse`, where a gain is claimed: these patients with a known one planted. None asks
+    # for the study's usual gain.
     plant: Callable[[Model, Table, float | None], Planted] | None = None
 
 

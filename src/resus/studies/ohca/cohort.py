@@ -1,14 +1,17 @@
 """Who is included, and which recorded times cannot be true."""
 
+from dataclasses import replace
+
 import polars as pl
 
+from resus.columns.common import ADULT_YEARS
 from resus.model import graph
 from resus.model.model import Refusal
+from resus.studies.ohca import losses
 from resus.studies.ohca.timeline import HORIZON_MIN
 from resus.tables.flow import Cohort, exclude
 from resus.tables.table import Table
 
-ADULT_YEARS = 18
 LONG_SCENE = f"On scene for over {HORIZON_MIN} minutes without ROSC"
 RECOVERED = "recovered"
 
@@ -43,6 +46,8 @@ def select(table: Table, *, drop_long_scenes: bool) -> Cohort:
         "Cause not medical": ~pl.col("medical_cause"),
         "Do-not-resuscitate order": pl.col("dnr"),
         "Arrest began during transport": pl.col("arrest_in_transport"),
+    }
+    unusable = {
         # The reader empties an impossible cell, and an empty `rosc_min` would mean no ROSC.
         "Impossible time on scene or time to ROSC": _faulty(table, "scene_min", "rosc_min"),
         "ROSC after departure": _ROSC_AFTER_DEPARTURE,
@@ -53,6 +58,7 @@ def select(table: Table, *, drop_long_scenes: bool) -> Cohort:
         "Survival unknown": pl.col("survived").is_null(),
         "Survived, but terminated in the field": _SURVIVED_TERMINATION,
     }
+    rules |= unusable
     if drop_long_scenes:
         decisions_end = pl.coalesce("rosc_min", "scene_min")
         rules[LONG_SCENE] = decisions_end > HORIZON_MIN
@@ -60,7 +66,8 @@ def select(table: Table, *, drop_long_scenes: bool) -> Cohort:
     if table.present & {"good_neuro", "cpc"}:
         good = pl.coalesce("good_neuro", pl.col("cpc") <= 2)
         frame = frame.with_columns(good_neuro=pl.col("survived") & good)
-    return exclude(frame, rules)
+    found = exclude(frame, rules)
+    return replace(found, bias=losses.bias(found, unusable))
 
 
 def with_outcomes(frame: pl.DataFrame) -> tuple[pl.DataFrame, tuple[str, ...]]:

@@ -1,6 +1,6 @@
 """The cardiac-arrest study, as the commands see it."""
 
-from resus.studies import Study
+from resus.studies import Demo, Study
 from resus.studies.ohca.cohort import cohort
 from resus.studies.ohca.fit import fit, validate
 from resus.studies.ohca.rehearsal import plant
@@ -15,8 +15,6 @@ PAPER_PATIENTS = 73_905
 STUDY = Study(
     title="How long to stay on scene in cardiac arrest",
     outcome="survived",
-    limits=Limits,
-    training=Training,
     scenarios={name: about for name, (_, about) in SCENARIOS.items()},
     default_patients=PAPER_PATIENTS,
     simulate=simulate,
@@ -24,8 +22,9 @@ STUDY = Study(
     min_events=10,
     fit=fit,
     validate=validate,
-    demo_patients=PAPER_PATIENTS,
-    demo_training={"seeds": 3, "steps": 10_000, "fqe_steps": 10_000},
-    beside_truth=beside_truth,
+    has_paper=True,
+    limits=Limits,
+    training=Training,
+    demo=Demo(PAPER_PATIENTS, beside_truth, {"seeds": 3, "steps": 10_000, "fqe_steps": 10_000}),
     plant=plant,
 )

@@ -36,12 +36,9 @@ def as_model(
     table: Table, policy: Policy, parts: Mapping[str, Node], facts: Mapping[str, Any]
 ) -> Model:
     limits = Limits(**table.settings.limits)
-    return Model(
-        study="tbi",
-        method=table.settings.method,
-        columns=table.columns,
-        settings=table.settings.model_dump(mode="json"),
-        simulated=table.simulated,
+    return Model.of(
+        "tbi",
+        table,
         policies={"full": policy},
         parts={**parts, "map_floor": advised(limits)[1].floor()},
         facts={

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from resus.arrays import Array, Bools, Floats, Ints
+from resus.columns.common import ADULT_YEARS
 from resus.columns.tbi import WINDOW_HOURS, WINDOWS
 from resus.errors import InputError
 from resus.learn.episodes import starts
@@ -17,7 +18,6 @@ from resus.tables.split import site_index
 from resus.tables.table import Table
 
 OUTCOME = "died_28d"
-ADULT_YEARS = 18
 HORIZON_HOURS = WINDOWS * WINDOW_HOURS
 _WINDOW = (pl.col("hour") // WINDOW_HOURS).cast(pl.Int64)
 
@@ -118,8 +118,9 @@ def stays_of(table: Table, included: Cohort) -> Stays:
     """Refuses data in which there is nothing to study."""
     stays = Stays(included.included)
     if not stays.frame.height:
-        reasons = "; ".join(f"{rows:,} ({why})" for why, rows in included.flow.items() if rows)
-        raise InputError(f"{table.name}: every row was excluded: {reasons}. Check those columns.")
+        raise InputError(
+            f"{table.name}: every row was excluded: {included.reasons}. Check those columns."
+        )
     unmeasured = [
         f"{table.name}, column {column}: no included patient has a value after their first row. "
         f"Give a row for each {WINDOW_HOURS}-hour window, with one patient_id on all of them."

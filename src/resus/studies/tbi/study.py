@@ -4,7 +4,7 @@ from importlib import import_module
 from types import ModuleType
 
 from resus.clinical.tbi_limits import Limits
-from resus.studies import Study
+from resus.studies import Demo, Study
 from resus.studies.tbi.cohort import OUTCOME, cohort
 from resus.studies.tbi.rehearsal import plant
 from resus.studies.tbi.settings import Training
@@ -22,8 +22,6 @@ def _method(name: str) -> ModuleType:
 STUDY = Study(
     title="Temperature and blood pressure after brain injury",
     outcome=OUTCOME,
-    limits=Limits,
-    training=Training,
     scenarios={name: world.about for name, world in WORLDS.items()},
     default_patients=2_745,
     simulate=simulate,
@@ -31,8 +29,9 @@ STUDY = Study(
     min_events=MIN_EVENTS,
     fit=lambda table: _method(table.settings.method).fit(table),
     validate=lambda model, table: _method(model.method).validate(model, table),
-    demo_patients=2_745,
-    demo_training={"epochs": 6, "learning_rate": 0.0005, "trees": 20},
-    beside_truth=beside_truth,
+    has_paper=True,
+    limits=Limits,
+    training=Training,
+    demo=Demo(2_745, beside_truth, {"epochs": 6, "learning_rate": 0.0005, "trees": 20}),
     plant=plant,
 )

@@ -56,12 +56,9 @@ def assemble(
         "logistic": graph.apply("sigmoid", logistic.log_odds),
         **{chart.name: vitals.early_warning(chart) for chart in CHARTS},
     }
-    model = Model(
-        study="triage",
-        method=method,
-        columns=table.columns,
-        settings=table.settings.model_dump(mode="json"),
-        simulated=table.simulated,
+    model = Model.of(
+        "triage",
+        table,
         policies={"full": policy},
         parts=parts,
         facts={"logistic_threshold": logistic.threshold, "danger_signs": list(signs)},

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
+from resus.columns.common import ADULT_YEARS
 from resus.model import graph
 from resus.model.compute import compute
 from resus.model.model import Refusal
 from resus.studies.triage.inputs import Input, inputs_of, unknown
-from resus.studies.triage.settings import ADULT_YEARS
 from resus.tables.flow import Cohort, exclude
 from resus.tables.table import Table
 

@@ -1,4 +1,4 @@
-"""A triage fit, from the table to the model and its findings."""
+"""A fit by either method, and a validation. All three end in the same evaluation."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,7 +12,7 @@ from resus.model.model import Model
 from resus.report.blocks import Findings
 from resus.studies.triage import extremes
 from resus.studies.triage.assemble import assemble
-from resus.studies.triage.cohort import OUTCOME, cohort
+from resus.studies.triage.cohort import OUTCOME, cohort, eligible
 from resus.studies.triage.inputs import Input, inputs_of
 from resus.studies.triage.logistic import fit_plain_logistic
 from resus.studies.triage.report import case_mix, findings, methods, patients
@@ -76,6 +76,39 @@ def fit(table: Table) -> tuple[Model, Findings]:
         guideline="TRIPOD+AI",
         checklist=methods.checklist(model, table, included, use, size)
         | {"4": "To develop and test a model.", "16": "One registry, with one set of definitions."},
+    )
+
+
+def validate(model: Model, table: Table) -> Findings:
+    included = eligible(table, model.policies["full"].refusals)
+    frame = included.included
+    if frame.is_empty():
+        raise InputError(
+            f"{table.name}: no patient can be tested. Rows excluded: {included.reasons}. The "
+            f"model's inputs are {methods.listed(model.facts['inputs'])}: check their mapping "
+            "in study.toml."
+        )
+    found = performance(model, frame, table.settings)
+    described, mix, facts = patients.of_a_validation(model, frame)
+    use = f"Tested, unchanged, on {frame.height:,} visits ({frame[OUTCOME].sum():,} critical)."
+    return Findings(
+        headline=findings.headline(found, "new patients"),
+        lines=[*findings.lines(found), mix],
+        key_figures=findings.key_figures(found),
+        summary={
+            "patients": frame.height,
+            "gradient_steps": 0,
+            **found.summary,
+            **facts,
+        },
+        results=[*found.sections, described],
+        methods=methods.methods(model, f"{use} Nothing was fitted on these patients."),
+        cohort=included,
+        arms={"Tested": frame.height},
+        departures=[],
+        guideline="TRIPOD+AI",
+        checklist=methods.checklist(model, table, included, use, use)
+        | {"4": "To test an existing model on new patients."},
     )
 
 

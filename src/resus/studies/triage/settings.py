@@ -4,8 +4,6 @@ from pydantic import Field, model_validator
 
 from resus.tables.settings import Section
 
-ADULT_YEARS = 18
-
 
 class SafeRanges(Section):
     """A vital sign outside its range is dangerous. The defaults are NEWS2's rows of 3 points."""

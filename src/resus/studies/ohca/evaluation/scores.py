@@ -44,10 +44,6 @@ class Scores:
     weight: Floats
     # The share of crews that leave at about that time with such a patient.
     support: Floats
-    # The models' minutes on scene without ROSC, and chance of leaving under CPR, less those of
-    # usual care.
-    extra_scene_min: Floats
-    extra_transport: Floats
     # The rest have one value a patient. By the models: survival under usual care.
     usual_survival: Floats
     # A usual crew's mean time of leaving, if there is no ROSC.
@@ -125,7 +121,6 @@ def _scores(process: Process, frame: pl.DataFrame) -> Scores:
         mean: Floats = last + (departs * (by_minute - last)).sum(axis=1, keepdims=True)
         return mean
 
-    scene_min = _sum_before(undecided)
     return Scores(
         doubly_robust={
             name: doubly_robust(
@@ -135,8 +130,6 @@ def _scores(process: Process, frame: pl.DataFrame) -> Scores:
         },
         weight=crews.blend.of(_followed(course, crews)) / np.maximum(support, MINIMUMS.support),
         support=support,
-        extra_scene_min=scene_min[:, TIMES_MIN] - usually(scene_min),
-        extra_transport=undecided[:, TIMES_MIN] - usually(undecided),
         usual_survival=usually(modelled)[:, 0],
         usual_min=usually(MINUTES[None, :] * 1.0)[:, 0],
         haste=_surprise(course, crews).sum(axis=1),

@@ -1,4 +1,4 @@
-"""A frozen triage model on another site or year, and a copy recalibrated to it."""
+"""A copy of a triage model whose risks are adjusted to new patients."""
 
 from dataclasses import replace
 
@@ -9,52 +9,19 @@ from resus.arrays import Bools, Floats
 from resus.errors import InputError
 from resus.evaluate import calibration
 from resus.evaluate.discrimination import FEW_EVENTS
+from resus.learn.folds import out_of_fold
 from resus.learn.logistic import fit_logistic
 from resus.model.compute import compute_all
 from resus.model.model import Model
 from resus.report.blocks import Findings, Grid, Section
 from resus.report.cells import Cell, decimal, percent
 from resus.studies.triage.assemble import least_risk, with_risk
-from resus.studies.triage.cohort import OUTCOME, eligible
-from resus.studies.triage.report import methods, patients
-from resus.studies.triage.report.findings import ENOUGH_EVENTS, headline, key_figures, lines
-from resus.studies.triage.report.performance import performance
+from resus.studies.triage.cohort import OUTCOME
+from resus.studies.triage.report.findings import ENOUGH_EVENTS
 from resus.tables.split import folds
 from resus.tables.table import Table
 
 FOLDS = 5
-
-
-def validate(model: Model, table: Table) -> Findings:
-    cohort = eligible(table, model.policies["full"].refusals)
-    frame = cohort.included
-    if frame.is_empty():
-        raise InputError(
-            f"{table.name}: no patient can be tested. Rows excluded: {cohort.reasons}. The model's inputs "
-            f"are {methods.listed(model.facts['inputs'])}: check their mapping in study.toml."
-        )
-    found = performance(model, frame, table.settings)
-    described, mix, facts = patients.of_a_validation(model, frame)
-    use = f"Tested, unchanged, on {frame.height:,} visits ({frame[OUTCOME].sum():,} critical)."
-    return Findings(
-        headline=headline(found, "new patients"),
-        lines=[*lines(found), mix],
-        key_figures=key_figures(found),
-        summary={
-            "patients": frame.height,
-            "gradient_steps": 0,
-            **found.summary,
-            **facts,
-        },
-        results=[*found.sections, described],
-        methods=methods.methods(model, f"{use} Nothing was fitted on these patients."),
-        cohort=cohort,
-        arms={"Tested": frame.height},
-        departures=[],
-        guideline="TRIPOD+AI",
-        checklist=methods.checklist(model, table, cohort, use, use)
-        | {"4": "To test an existing model on new patients."},
-    )
 
 
 def recalibrate(model: Model, table: Table, findings: Findings) -> tuple[Model, Findings]:
@@ -77,11 +44,13 @@ def recalibrate(model: Model, table: Table, findings: Findings) -> tuple[Model, 
             f"{table.name}: the model does not rank these patients, so recalibrating cannot mend "
             "it. Check the mapping of the outcome, or fit a new model."
         )
-    fold, held_out = folds(frame, OUTCOME, FOLDS, table.settings.seed), np.empty(frame.height)
-    for k in range(FOLDS):
-        a, b = _adjustment(log_odds[fold != k], outcome[fold != k], with_slope)
-        held_out[fold == k] = expit(a + b * log_odds[fold == k])
 
+    def held_out(own: Bools) -> list[Floats]:
+        a, b = _adjustment(log_odds[~own], outcome[~own], with_slope)
+        return [expit(a + b * log_odds[own])]
+
+    fold = folds(frame, OUTCOME, FOLDS, table.settings.seed)
+    grid = _compared(expit(log_odds), out_of_fold(held_out, fold, "Recalibrating")[0], outcome)
     threshold = float(expit(intercept + slope * calibration.log_odds(model.facts["threshold"])))
     line = (
         f"A recalibrated copy is in the folder `recalibrated`. Its log odds are {intercept:+.2f} "
@@ -103,18 +72,6 @@ def recalibrate(model: Model, table: Table, findings: Findings) -> tuple[Model, 
     }
     adjusted = replace(adjusted, simulated=model.simulated or table.simulated, facts=facts)
 
-    rows: list[list[Cell | str]] = [
-        [name, percent(risk.mean(), 2),
-         decimal(calibration.observed_over_expected(risk, outcome), 2),
-         decimal(calibration.slope(risk, outcome), 2), decimal(calibration.brier(risk, outcome), 4)]
-        for name, risk in (("As fitted", expit(log_odds)), ("Recalibrated", held_out))
-    ]  # fmt: skip
-    grid = Grid(
-        "recalibration", "Before and after recalibration",
-        ["Model", "Mean risk", "Observed / expected", "Slope", "Brier score"], rows,
-        f"The second row is cross-validated, in {FOLDS} folds. Only later patients can confirm it. "
-        "Neither row has the patients whose risk is raised by rule, for an extreme value.",
-    )  # fmt: skip
     change = {"intercept": intercept, "slope": slope, "threshold": threshold}
     return adjusted, replace(
         findings,
@@ -129,3 +86,18 @@ def _adjustment(log_odds: Floats, outcome: Bools, with_slope: bool) -> tuple[flo
     design = np.column_stack([np.ones(len(outcome)), log_odds * with_slope])
     intercept, extra_slope = fit_logistic(design, outcome, offset=log_odds)
     return float(intercept), float(1 + extra_slope)
+
+
+def _compared(before: Floats, after: Floats, outcome: Bools) -> Grid:
+    rows: list[list[Cell | str]] = [
+        [name, percent(risk.mean(), 2),
+         decimal(calibration.observed_over_expected(risk, outcome), 2),
+         decimal(calibration.slope(risk, outcome), 2), decimal(calibration.brier(risk, outcome), 4)]
+        for name, risk in (("As fitted", before), ("Recalibrated", after))
+    ]  # fmt: skip
+    return Grid(
+        "recalibration", "Before and after recalibration",
+        ["Model", "Mean risk", "Observed / expected", "Slope", "Brier score"], rows,
+        f"The second row is cross-validated, in {FOLDS} folds. Only later patients can confirm it. "
+        "Neither row has the patients whose risk is raised by rule, for an extreme value.",
+    )  # fmt: skip
