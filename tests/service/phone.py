@@ -55,10 +55,10 @@ class Phone:
 
 
 @contextmanager
-def opened(browser, model, folder, **options):
+def opened(browser, model, folder, review_by=None, **options):
     """Fails if the page has an error, breaks its own content policy or asks for anything."""
     path = folder / "index.html"
-    path.write_text(page_html(model), encoding="utf-8")
+    path.write_text(page_html(model, review_by), encoding="utf-8")
     usual = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
     with browser.new_context(offline=True, timezone_id="UTC", **usual | options) as context:
         context.set_default_timeout(10_000)

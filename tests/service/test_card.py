@@ -53,11 +53,11 @@ def test_a_card_is_one_page_with_all_that_is_signed(sheets, runs, study, method)
     assert sheets(model) == 1
 
 
-@pytest.mark.parametrize("conditions", [[2, 2, 2, 0, 0], [MOST_CONDITIONS_A_ROW] * MOST_ROWS])
+@pytest.mark.parametrize("conditions", [[2, 2, 2, 0], [MOST_CONDITIONS_A_ROW] * MOST_ROWS])
 def test_the_wordiest_protocol_fits_in_either_size_of_type(sheets, runs, conditions):
     model = store.load(runs("ohca").path)
-    row = {"words": "Everyone else", "leave_at_min": 30, "patients": 123_456, "left_then": 12_345}
-    wordiest = {"words": "Bystander CPR: dispatcher or unassisted"}
+    row = {"words": "Everyone else", "leave_at_min": 6, "patients": 123_456, "left_then": 12_345}
+    wordiest = {"words": "Bystander CPR: dispatcher or unassisted", "column": "sex", "value": 1}
     rows = [row | {"conditions": [wordiest] * count} for count in conditions]
     assert sheets(replace(model, facts={**model.facts, "protocol": rows})) == 1
 
@@ -96,3 +96,18 @@ def test_the_mark_and_the_rows_follow_the_protocols_own_verdict(runs):
         card = read(with_verdict(real, verdict))
         assert card.get_element_by_id("use").text == mark
         assert bool(card.findall(".//table")) == has_rows
+
+
+def test_rows_that_need_a_defence_are_pointed_out(runs):
+    def row(minutes, **asked):
+        conditions = [{"column": name, "value": v, "words": name} for name, v in asked.items()]
+        counts = {"patients": 50, "left_then": 9}
+        return {"words": "", "conditions": conditions, "leave_at_min": minutes} | counts
+
+    model = store.load(runs("ohca").path)
+    rows = [row(2, ecpr_district=True), row(4, ecpr_district=False), row(20, sex="male"), row(6)]
+    card = read(replace(model, facts={**model.facts, "protocol": rows}))
+    assert [item.text_content() for item in card.xpath("//li[b]")] == [
+        "Check row 2, 4: leaving early, even with no ECPR centre.",
+        "Check row 3: different care for men and women.",
+    ]

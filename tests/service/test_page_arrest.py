@@ -1,7 +1,11 @@
 """The cardiac-arrest page, as a crew uses it."""
 
+from dataclasses import replace
+from datetime import date
+
 import pytest
 
+from resus.model import graph
 from tests.service.phone import opened, protocol_model
 
 
@@ -94,6 +98,7 @@ def test_events_undo_and_the_copied_timeline(phone):
     *lines, mark = phone.page.evaluate("navigator.clipboard.readText()").splitlines()
     advice = "leave by 10 min if no ROSC (Shockable, under 65)"
     assert lines == [
+        "Adult cardiac arrest, first entry 2030-01-02 02:14",
         "02:14 (+00:00) Resuscitation started",
         f"02:18 (+04:00) Override: <img src=x> stairs; the protocol then said: {advice}",
         "02:19 (+05:00) ROSC",
@@ -150,3 +155,49 @@ def test_a_second_tab_shows_the_same_arrest(phone):
     other.click("#rosc")
     phone.page.wait_for_selector("#rosc:disabled")
     assert phone.text("headline").startswith("ROSC")
+
+
+def test_a_long_way_out_brings_the_warning_forward_but_not_the_time(phone):
+    phone.enter(age="18 to 64", shockable="Yes")
+    phone.tap("5 min")
+    phone.wait("04:59")
+    assert seen(phone) == ("04:59", "Stay and resuscitate", "05:01")
+    phone.wait("01")
+    assert seen(phone) == ("05:00", "Prepare to leave, on CPR", "05:00")
+
+
+def test_only_what_the_crew_chose_to_preset_outlives_a_patient(browser, tmp_path):
+    model, keep = protocol_model(), "Keep the crew's answers for every patient"
+    minutes = graph.where(graph.number("ecpr_district").equals(1), 6.0, 20.0)
+    policy = replace(model.policies["protocol"], advice={"leave_at_min": minutes})
+    with opened(browser, replace(model, policies={"protocol": policy}), tmp_path) as phone:
+        pressed = phone.page.locator(".answers [aria-pressed=true]")
+        phone.enter(ecpr_district="Yes")
+        phone.new_patient()
+        assert pressed.count() == 0
+        phone.enter(ecpr_district="Yes")
+        phone.tap(keep)
+        # Hours later, nothing stands between the crew and the clock.
+        phone.wait("05:00:00")
+        phone.page.reload()
+        phone.page.click("#start")
+        phone.enter(age="18 to 64", shockable="No")
+        assert phone.text("timer") == "06:00"
+        phone.enter(ecpr_district="No")
+        phone.new_patient()
+        assert pressed.all_inner_texts() == ["Yes"]
+        phone.tap(keep)
+        assert (pressed.count(), phone.stored()) == (0, "[{},{}]")
+
+
+def test_past_its_review_date_only_a_patient_under_way_is_advised(browser, tmp_path):
+    with opened(browser, protocol_model(), tmp_path, review_by=date(2030, 1, 2)) as phone:
+        assert "no advice after 2030-01-02" in phone.text("review")
+        phone.wait("21:44:00")
+        for headline in ("Stay and resuscitate", "Follow local protocol"):
+            phone.page.click("#start")
+            phone.wait("03:00")
+            phone.enter(age="18 to 64", shockable="Yes")
+            assert seen(phone)[:2] == ("03:00", headline)
+            phone.new_patient()
+        assert phone.text("review").startswith("Out of date")

@@ -112,3 +112,40 @@ def test_the_registrys_own_unit_is_offered_first(runs):
     model = replace(model, settings={"columns": {"temp_c": {"unit": "Fahrenheit"}}})
     usual = {f["name"]: f.get("usual_unit") for f in bundle(model, "full", (), {})["fields"]}
     assert (usual["temp_c"], usual["sbp_mmhg"]) == ("F", "mmHg")
+
+
+@pytest.mark.parametrize("study", VIEWS)
+def test_a_registrys_own_columns_have_a_place_whatever_their_names(browser, runs, tmp_path, study):
+    model, name = store.load(runs(study).path), VIEWS[study].policy
+    taken = {column.name for column in model.columns}
+    own = [Column(n, n, "yes_no", own=True) for n in ("lactate", "urban") if n not in taken]
+    own.append(Column("pregnant", "Pregnant", "yes_no", "eligibility", own=True))
+    refusals = [Refusal("not_scored", c.label, graph.number(c.name).equals(1)) for c in own]
+    policy = replace(model.policies[name], refusals=tuple(refusals))
+    model = replace(model, columns=(*model.columns, *own), policies={name: policy})
+    with opened(browser, model, tmp_path) as phone:
+        if study == "ohca":
+            phone.page.click("#start")
+        phone.page.get_by_text("Pregnant?").click()
+        phone.enter(pregnant="Yes")
+        assert phone.text("detail").startswith("Pregnant.")
+
+
+@pytest.mark.parametrize("size", [(320, 568), (667, 320)])
+def test_the_keypad_and_rosc_need_no_scrolling(browser, runs, tmp_path, size):
+    viewport = {"width": size[0], "height": size[1]}
+    lowest = "(all) => Math.max(...all.map((one) => one.getBoundingClientRect().bottom))"
+    with opened(browser, store.load(runs("triage").path), tmp_path, viewport=viewport) as phone:
+        phone.page.click("[data-field=temp_c]")
+        assert phone.page.locator("#sheet button").evaluate_all(lowest) <= size[1]
+    with opened(browser, protocol_model(), tmp_path, viewport=viewport) as phone:
+        phone.page.click("#start")
+        assert phone.page.locator("#timer, #events button").evaluate_all(lowest) <= size[1]
+
+
+def test_a_review_date_is_on_both_files_and_must_lie_ahead(runs, tmp_path):
+    page = resus.export(runs("tbi").path, tmp_path / "pages", review_by="2999-01-31")
+    assert all("2999-01-31" in file.read_text("utf-8") for file in page.parent.iterdir())
+    for day, why in (("2020-01-31", "has passed"), ("31/01/2999", "YYYY-MM-DD")):
+        with pytest.raises(resus.InputError, match=why):
+            resus.export(runs("tbi").path, tmp_path / "other", review_by=day)

@@ -1,5 +1,7 @@
 """The brain-injury page, as a ward uses it."""
 
+from dataclasses import replace
+
 import polars as pl
 import pytest
 
@@ -55,3 +57,22 @@ def test_it_gives_the_reason_for_no_advice(phone):
     for hour, reason in ((4, "More than one row has hour 4."), (72, "After the first 72 hours.")):
         phone.enter(hour=hour)
         assert (phone.text("detail"), bands(phone)) == (reason, ["No band", "No band"])
+
+
+def test_an_override_stays_with_its_window(phone):
+    phone.tap("Override")
+    phone.tap("Active bleeding")
+    phone.tap("Next window")
+    assert "Active bleeding" not in phone.text("detail")
+    assert "Active bleeding (the page then said: Bands for hours 6 to 8" in phone.text("handover")
+
+
+def test_bands_are_in_the_wards_units_and_inside_the_limits(browser, runs, tmp_path):
+    mapping = {"columns": {"temp_c": {"unit": "F"}, "map_mmhg": {"unit": "kPa"}}}
+    model = replace(store.load(runs("tbi").path), settings=mapping)
+    with opened(browser, model, tmp_path) as phone:
+        phone.enter(hour=4, age=54, temp_c=100.4, map_mmhg=10, gcs=7)
+        # 36 to 37.5 C, and 80 to 110 mmHg, which is 10.67 to 14.67 kPa.
+        for words in ("limits 96.8 to 99.5 °F", "limits 10.7 to 14.6 kPa", "100.4: above the"):
+            assert words in phone.text("gauges")
+        assert [band.split()[-1] for band in bands(phone)] == ["°F", "kPa"]

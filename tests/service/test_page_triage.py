@@ -112,3 +112,28 @@ def test_it_says_so_if_the_browser_will_keep_nothing(phone):
     phone.enter(age=50)
     assert phone.page.is_visible("#not-kept")
     assert phone.text("risk").endswith("%")
+
+
+def test_a_crews_concern_outranks_the_model_and_an_override_hides_no_alert(phone):
+    phone.enter(**WELL)
+    assert phone.page.is_disabled("#override")
+    phone.tap("I am concerned")
+    assert phone.text("headline") == "Crew's concern"
+    assert "Crew concerned at 02:14" in phone.text("handover")
+    phone.tap("I am concerned")
+    phone.enter(spo2=88)
+    phone.tap("Override")
+    phone.tap("Usual for this patient")
+    phone.page.reload()
+    assert (phone.text("headline"), phone.page.is_visible("#danger")) == ("Alert", True)
+    assert "Usual for this patient (the page then said: Alert." in phone.text("handover")
+    phone.tap("Undo override")
+    assert "Usual" not in phone.text("handover")
+
+
+def test_any_common_complaint_is_a_tap_away(phone):
+    rarest = phone.page.evaluate("model.fields.find((f) => f.suggestions).suggestions.at(-1)")
+    phone.page.click("[data-field=complaint]")
+    phone.tap("More…")
+    phone.tap(rarest.capitalize())
+    assert phone.shown("complaint") == rarest.capitalize()

@@ -1,9 +1,11 @@
 """The offline page and the printable card of a saved model."""
 
 import os
+from datetime import date, datetime
 from pathlib import Path
 
 from resus import atomic
+from resus.errors import InputError
 from resus.model import store
 from resus.service.pages import card_html, page_html
 
@@ -11,11 +13,29 @@ PAGE, CARD = "index.html", "card.html"
 
 
 def export(
-    run: str | os.PathLike[str], out: str | os.PathLike[str], *, force: bool = False
+    run: str | os.PathLike[str],
+    out: str | os.PathLike[str],
+    *,
+    force: bool = False,
+    review_by: date | str | None = None,
 ) -> Path:
-    """Write `index.html` and `card.html` into the folder `out`. Returns the page."""
+    """Write `index.html` and `card.html` into the folder `out`. Returns the page.
+
+    `review_by` is printed on the card, and the page advises on no new patient after that day.
+    """
+    last_day = None if review_by is None else _coming_day(str(review_by))
     model = store.load(Path(run))
     with atomic.new_folder(Path(out), force=force, holds=(PAGE, CARD)) as folder:
-        (folder / PAGE).write_text(page_html(model), encoding="utf-8")
-        (folder / CARD).write_text(card_html(model), encoding="utf-8")
+        (folder / PAGE).write_text(page_html(model, last_day), encoding="utf-8")
+        (folder / CARD).write_text(card_html(model, last_day), encoding="utf-8")
     return Path(out) / PAGE
+
+
+def _coming_day(written: str) -> date:
+    try:
+        day = datetime.fromisoformat(written).date()
+    except ValueError:
+        raise InputError(f'--review-by "{written}" is not a date. Write YYYY-MM-DD.') from None
+    if day < date.today():
+        raise InputError(f"--review-by {day} has passed, so the page would give no advice.")
+    return day

@@ -1,17 +1,23 @@
 """The one-page card that a medical director signs."""
 
+from collections.abc import Sequence
+from datetime import date
 from importlib.metadata import version
+from typing import Any
 
 from resus.model import store
 from resus.model.model import Model
 from resus.model.score import HARM_REASON
 from resus.service.pages.files import inlined, render
 from resus.service.pages.form import note
-from resus.service.pages.views import VIEWS
+from resus.service.pages.views import view_of
+
+# To leave this soon makes sense only on the way to something that the scene cannot offer.
+EARLY_MIN = 6
 
 
-def card_html(model: Model) -> str:
-    view = VIEWS[model.study]
+def card_html(model: Model, review_by: date | None = None) -> str:
+    view = view_of(model)
     policy = model.policies[view.policy]
     refusals = sorted(policy.refusals, key=lambda refusal: refusal.status != "not_scored")
     return render(
@@ -21,13 +27,28 @@ def card_html(model: Model) -> str:
         facts=model.facts,
         shown=view.facts(model),
         identity=store.identity(model),
+        review_by=review_by,
         release=version("resus"),
         use=model.use(view.policy),
         harm=HARM_REASON if policy.verdict == "harm" else None,
         inputs={c.label: note(c) for c in model.inputs(view.policy) if c.role == "predictor"},
         refusals=_by_lead([refusal.reason for refusal in refusals]),
+        doubts=_doubts(model.facts.get("protocol", ())),
         style=inlined("styles/card.css"),
     )
+
+
+def _doubts(protocol: Sequence[dict[str, Any]]) -> list[tuple[str, str]]:
+    """The rows that a director would have to defend, and why."""
+    rows: dict[str, list[str]] = {}
+    for number, row in enumerate(protocol, 1):
+        asked = {condition["column"]: condition["value"] for condition in row["conditions"]}
+        is_early = row["leave_at_min"] is not None and row["leave_at_min"] <= EARLY_MIN
+        if is_early and not asked.get("ecpr_district"):
+            rows.setdefault("leaving early, even with no ECPR centre", []).append(str(number))
+        if "sex" in asked:
+            rows.setdefault("different care for men and women", []).append(str(number))
+    return [(", ".join(numbers), doubt) for doubt, numbers in rows.items()]
 
 
 def _by_lead(reasons: list[str]) -> list[str]:

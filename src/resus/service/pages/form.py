@@ -28,6 +28,11 @@ _OFFERED = {
 _SPELT = {"C": "°C", "F": "°F", "umol/L": "µmol/L", "10^3/uL": "10³/µL", "ems": "EMS"}
 # These hold for all of a patient's rows.
 _LASTING = ("age", "sex")
+# A crew knows these before the call, and may preset them.
+_OF_THE_CREW = ("advanced_team", "ecpr_district", "urban")
+# These sort a registry's calls. Whoever starts the clock has answered them.
+_IMPLIED = ("cardiac_arrest", "resuscitation_attempted")
+_NOTES = {"medical_cause": "No for trauma."}
 
 
 def fields(model: Model, policy: str) -> list[dict[str, Any]]:
@@ -35,6 +40,7 @@ def fields(model: Model, policy: str) -> list[dict[str, Any]]:
     nodes = [*model.policies[policy].nodes, *model.parts.values()]
     read, inputs = columns_read(nodes), model.inputs(policy)
     asked = [column for column in model.columns if column in inputs or column.name in read]
+    asked = [column for column in asked if column.own or column.name not in _IMPLIED]
     asked.sort(key=lambda column: (not column.required, column.kind != "text"))
     # A protocol is answered in mid-arrest, so its numbers are asked by band where that is exact.
     steps = in_order(nodes) if policy == "protocol" else []
@@ -43,7 +49,8 @@ def fields(model: Model, policy: str) -> list[dict[str, Any]]:
 
 def note(column: Column) -> str:
     """What the column means, unless its note is about files and settings."""
-    return "" if "`" in column.note or column.kind == "text" else column.note
+    declared = "" if "`" in column.note or column.kind == "text" else column.note
+    return _NOTES.get(column.name, declared)
 
 
 def _spelt(word: str) -> str:
@@ -57,7 +64,7 @@ def _field(column: Column, model: Model, steps: Sequence[Node]) -> dict[str, Any
         "note": note(column),
         "kind": column.kind,
         "group": _group(column),
-        "lasting": column.name in _LASTING,
+        "lasting": column.name in _LASTING or column.role == "eligibility",
         "unobtainable_flag": column.unobtainable_flag if column.may_be_unobtainable else None,
         "units": [],
         "choices": [
@@ -80,14 +87,20 @@ def _field(column: Column, model: Model, steps: Sequence[Node]) -> dict[str, Any
 def _group(column: Column) -> str:
     if column.role == "eligibility":
         return "scope"
+    if column.own:
+        return "main"
+    if column.name in _OF_THE_CREW:
+        return "crew"
     return "laboratory" if any(column.name == test.name for test in LABORATORY) else "main"
 
 
 def _number(column: Column, model: Model) -> dict[str, Any]:
     own, *others = units.of(column)
-    offered = [own, *(unit for unit in others if unit.name in _OFFERED.get(column.name, ()))]
     mapped = model.settings.get("columns", {}).get(column.name, {}).get("unit")
-    of_registry = units.find(mapped, column) if mapped else None
+    # A registry's kPa come from its instruments. Its seconds and fractions are only storage.
+    is_measured = own.quantity not in ("time", "share")
+    usual = (units.find(mapped, column) if mapped and is_measured else None) or own
+    offered = [own, *(u for u in others if u == usual or u.name in _OFFERED.get(column.name, ()))]
     return {
         "range": column.possible,
         "impossible": [way._asdict() for way in column.impossible],
@@ -95,7 +108,7 @@ def _number(column: Column, model: Model) -> dict[str, Any]:
             {"name": u.name, "words": _spelt(u.name), "size": u.size, "zero": u.zero}
             for u in offered
         ],
-        "usual_unit": (of_registry if of_registry and of_registry in offered else own).name,
+        "usual_unit": usual.name,
     }
 
 

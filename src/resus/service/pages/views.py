@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from resus.columns.tbi import WINDOW_HOURS
+from resus.errors import InputError
 from resus.model.model import Model
 
 
@@ -16,6 +17,8 @@ class View:
     # In scripts/, besides those that every page has.
     scripts: tuple[str, ...]
     parts: tuple[str, ...]
+    # One tap each, for not following the advice.
+    override_reasons: tuple[str, ...]
     facts: Callable[[Model], dict[str, Any]]
 
 
@@ -40,14 +43,32 @@ VIEWS = {
         "full",
         ("triage",),
         ("danger", "NEWS2"),
+        ("Clinical judgement", "Usual for this patient", "Unreliable reading", "Patient's wishes",
+         "Medical control's order"),
         lambda model: {"threshold": model.facts["threshold"]},
     ),
     "ohca": View(
         "Adult cardiac arrest",
         "protocol",
-        ("course", "signals", "ohca"),
+        ("course", "signals", "crew", "ohca"),
         (),
+        ("Clinical judgement", "Reversible cause", "Medical control's order", "Scene unsafe",
+         "Cannot move the patient", "Going to a specialist centre"),
         lambda model: {"cycle_min": model.facts["cycle_min"]},
     ),
-    "tbi": View("Adult brain injury", "full", ("tbi",), ("map_floor",), _targets),
-}
+    "tbi": View(
+        "Adult brain injury",
+        "full",
+        ("gauge", "tbi"),
+        ("map_floor",),
+        ("Clinical judgement", "Perfusion pressure target", "Active bleeding", "Unreliable reading",
+         "Goals of care"),
+        _targets,
+    ),
+}  # fmt: skip
+
+
+def view_of(model: Model) -> View:
+    if model.study not in VIEWS:
+        raise InputError(f"The study {model.study} has no page. Use `resus predict` or `serve`.")
+    return VIEWS[model.study]

@@ -1,9 +1,9 @@
 // A form's controls. Each is built once, so that it keeps the focus, and then refreshed.
 
 // Puts each field's control into the element that its `group` names, and returns the refresher.
-function buildForm(entries, set, control = tile) {
-  const refreshers = model.fields.map((field) => {
-    const fields = model.fields.filter(({ group }) => group === field.group);
+function buildForm(entries, set, control = tile, asked = model.fields) {
+  const refreshers = asked.map((field) => {
+    const fields = asked.filter(({ group }) => group === field.group);
     const [made, refresh] = control({ fields, entries, set }, field);
     made.dataset.field = field.name;
     byId(field.group).append(made);

@@ -27,7 +27,7 @@ function adviceInWords({ status, reason, advice, toAnswer }) {
 
 // {tone, headline, detail}, and while the protocol's time applies, a `timer` and its `timerLabel`.
 // The protocol speaks only until the first ROSC, departure or override.
-function instruction(events, result, now, cycleMs) {
+function instruction(events, result, now, carryOutMs) {
   const override = latest(events, "override");
   if (hasPulse(events)) {
     const timer = minutesAndSeconds(now - latest(events, "rosc").at);
@@ -62,18 +62,18 @@ function instruction(events, result, now, cycleMs) {
       timerLabel: "Still to answer",
     };
   }
-  return result.status === "ok" ? byTheClock(events[0], result, now, cycleMs) : local;
+  return result.status === "ok" ? byTheClock(events[0], result, now, carryOutMs) : local;
 }
 
-function byTheClock(start, { advice, reason }, now, cycleMs) {
+function byTheClock(start, { advice, reason }, now, carryOutMs) {
   const leftMs = start.at + advice.leave_at_min * MINUTE_MS - now;
-  const detail = `Be moving by ${advice.leave_at_min} min.${reason ? `\n${reason}.` : ""}`;
+  const detail = `Drive off by ${advice.leave_at_min} min.${reason ? `\n${reason}.` : ""}`;
   if (leftMs <= 0) {
     const timer = `+${minutesAndSeconds(-leftMs)}`;
     return { tone: "urgent", headline: "Leave now, on CPR", detail, timer, timerLabel: "Overdue" };
   }
   const [tone, headline] =
-    leftMs <= cycleMs ? ["soon", "Prepare to leave, on CPR"] : ["calm", "Stay and resuscitate"];
+    leftMs <= carryOutMs ? ["soon", "Prepare to leave, on CPR"] : ["calm", "Stay and resuscitate"];
   return {
     tone,
     headline,

@@ -40,6 +40,11 @@ function timeOfDay(moment) {
   return `${twoDigits(date.getHours())}:${twoDigits(date.getMinutes())}`;
 }
 
+function dayOf(moment) {
+  const date = new Date(moment);
+  return `${date.getFullYear()}-${twoDigits(date.getMonth() + 1)}-${twoDigits(date.getDate())}`;
+}
+
 // Each answer is [words, what to do]. The first has the focus, so it must be the harmless one.
 function ask(question, detail, answers) {
   const dialog = byId("question");
@@ -55,20 +60,4 @@ function ask(question, detail, answers) {
   byId("question-answers").replaceChildren(...buttons);
   if (!dialog.open) dialog.showModal();
   buttons[0].focus();
-}
-
-function showHandover(lines) {
-  const text = [...lines, `Model ${model.identity}: ${model.use}`].join("\n");
-  if (text !== byId("handover").textContent) setText("copied", "");
-  setText("handover", text);
-}
-
-async function copyHandover() {
-  try {
-    await navigator.clipboard.writeText(byId("handover").textContent);
-    setText("copied", "Copied");
-  } catch {
-    getSelection().selectAllChildren(byId("handover"));
-    setText("copied", "Selected: now use the device's Copy");
-  }
 }

@@ -21,16 +21,18 @@ function readNumber(field, typed, unitName) {
   if (!NUMBER.test(typed)) return { value: null, problem: "not a number" };
   const [own] = field.units;
   const unit = field.units.find(({ name }) => name === unitName) ?? own;
-  let value = Number(typed.replace(",", "."));
-  if (unit !== own) {
-    const converted = (value - unit.zero) * (unit.size / own.size) + own.zero;
-    value = Number(converted.toFixed(CONVERTED_DECIMALS));
-  }
+  const value = converted(Number(typed.replace(",", ".")), unit, own);
   const broken = field.impossible.find(({ side, low, high, of_decimals }) => {
     const tested = of_decimals ? value % 1 : value;
     return (low <= tested && tested <= high) === (side === "inside");
   });
   return broken ? { value: null, problem: broken.problem } : { value };
+}
+
+function converted(value, from, to) {
+  if (from === to) return value;
+  const exact = (value - from.zero) * (from.size / to.size) + to.zero;
+  return Number(exact.toFixed(CONVERTED_DECIMALS));
 }
 
 // One row's `values` by column, and its `faults`.

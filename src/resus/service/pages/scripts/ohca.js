@@ -13,7 +13,7 @@ const UNDONE = {
 };
 
 const patient = keepPatient({
-  blank: () => ({ entries: {}, events: [] }),
+  blank: () => ({ entries: presets(), events: [] }),
   show,
   doubtAfterMin: 60,
 });
@@ -21,13 +21,15 @@ const refreshForm = buildForm(
   () => patient.record().entries,
   (field, entry) => patient.change(({ entries }) => (entries[field.name] = entry)),
   question,
+  [...model.fields, CARRY_OUT],
 );
 let result = null;
 // What the last tick showed, to tell when a signal is due.
 let before = {};
 
-function show({ entries, events, muted }) {
-  [result] = score(model, [entries]);
+function show(kept) {
+  const { entries, events, muted } = kept;
+  [result] = advise(kept, [entries]);
   const settled = result.status === "not_scored" || model.policy.verdict === "harm";
   result.toAnswer = settled ? 0 : toAnswer(entries);
   const [start] = events;
@@ -42,7 +44,8 @@ function show({ entries, events, muted }) {
   setText("undo", start ? `Undo ${UNDONE[events.at(-1).type]}` : "Undo");
   setText("started", start ? timeOfDay(start.at) : "");
   refreshForm();
-  showHandover([
+  showPresets(entries);
+  showHandover(kept, [
     ...timeline(events),
     ...entriesInWords(entries),
     `Protocol: ${adviceInWords(result)}`,
@@ -56,7 +59,7 @@ function show({ entries, events, muted }) {
 // How many questions are open, or 0 if no answers to them could change the advice. An unknown
 // input falls through to the protocol's last row, which must not happen just for want of a tap.
 function toAnswer(entries) {
-  const open = model.fields.filter(({ name, group }) => group === "main" && !entries[name]);
+  const open = model.fields.filter(({ name, group }) => group !== "scope" && !entries[name]);
   let ways = [entries];
   for (const { name, choices } of open) {
     if (!choices.length || ways.length * choices.length > MOST_WAYS_TRIED) return open.length;
@@ -67,20 +70,21 @@ function toAnswer(entries) {
 }
 
 function tick() {
-  const { events, muted } = patient.record();
+  const { entries, events, muted } = patient.record();
   const now = Date.now();
   const present = cycle(events, now, CYCLE_MS);
   setText("elapsed", minutesAndSeconds(events.length ? now - events[0].at : 0));
   showCue(present);
   if (!events.length) return;
 
+  const carryOutMs = (entries[CARRY_OUT.name]?.typed ?? model.facts.cycle_min) * MINUTE_MS;
   const {
     tone,
     headline,
     detail,
     timer = "",
     timerLabel = "",
-  } = instruction(events, result, now, CYCLE_MS);
+  } = instruction(events, result, now, carryOutMs);
   setTone("result", tone);
   setText("headline", headline);
   setText("detail", detail);
@@ -123,10 +127,13 @@ function undo() {
   ]);
 }
 
-function override(reason) {
-  byId("override-sheet").close();
-  byId("own-reason").value = "";
-  record("override", { reason, advised: adviceInWords(result) });
+// Presets alone are no patient, so the page must not later ask whether this is the same one.
+function preset() {
+  const { entries, events } = patient.record();
+  togglePresets(entries);
+  const ofCrew = Object.keys(crewEntries(entries)).length;
+  if (!events.length && ofCrew === Object.keys(entries).length) patient.clear();
+  else patient.change(() => {});
 }
 
 const TAPS = {
@@ -138,17 +145,10 @@ const TAPS = {
   earlier: () => moveStart(-1),
   later: () => moveStart(1),
   mute: () => patient.change((kept) => (kept.muted = !kept.muted)),
-  override: () => byId("override-sheet").showModal(),
-  "override-cancel": () => byId("override-sheet").close(),
-  "override-own": () => override(byId("own-reason").value.trim() || "Another reason"),
+  preset: once(preset),
 };
 for (const [id, act] of Object.entries(TAPS)) byId(id).addEventListener("click", act);
-for (const reason of byId("override-reasons").children) {
-  reason.addEventListener(
-    "click",
-    once(() => override(reason.textContent)),
-  );
-}
+onOverride((reason) => record("override", { reason, advised: adviceInWords(result) }));
 document.addEventListener("visibilitychange", () => keepAwake(patient.record().events.length > 0));
 setInterval(tick, TICK_MS);
 patient.open();

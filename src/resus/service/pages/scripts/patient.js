@@ -16,12 +16,14 @@ function keepPatient({ blank, show, doubtAfterMin }) {
   function change(edit) {
     edit(record);
     record.touched = Date.now();
+    record.begun ??= record.touched;
     withStorage((storage) => storage.setItem(key, JSON.stringify(record)));
     draw();
   }
 
   function draw() {
     byId("handing-over").hidden = !record.touched;
+    showReview(record);
     show(record);
   }
 
@@ -69,7 +71,7 @@ function keepPatient({ blank, show, doubtAfterMin }) {
     byId("not-running").remove();
   }
 
-  return { record: () => record, change, open };
+  return { record: () => record, change, clear, open };
 }
 
 function withStorage(use) {

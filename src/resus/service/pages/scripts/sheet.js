@@ -1,6 +1,7 @@
 // The sheet on which one field is entered: a large keypad, large choices, or a line of text.
 
-const SUGGESTIONS_SHOWN = 8;
+// The commonest at first, and these many after More.
+const SUGGESTIONS = { first: 7, more: 60 };
 const LONGEST_NUMBER = 9;
 
 // `form` has `fields`, `entries()` and `set(field, entry)`. Once Next has been tapped, the sheet
@@ -43,7 +44,7 @@ function openSheet(form, field, goingOn = false) {
     ...(field.note ? [element("p", "note", field.note)] : []),
     ...editor.parts,
     element("div", "row quiet", ...others),
-    element("div", "row", ...exits),
+    element("div", "row exits", ...exits),
   );
   dialog.onkeydown = (event) => {
     if (event.key !== "Enter" || event.target.tagName !== "INPUT") return;
@@ -120,9 +121,11 @@ function textEditor(field, entry, finish) {
   const input = inputFor(entry, { maxLength: 200, placeholder: "Or type it. No names." });
   const suggestions = element("div", "choices pairs");
 
-  function suggest(begun) {
+  function suggest(begun, more = false) {
     const fitting = field.suggestions.filter((typed) => typed.includes(begun.trim().toLowerCase()));
-    const shown = fitting.slice(0, SUGGESTIONS_SHOWN);
+    const shown = more
+      ? fitting.slice(0, SUGGESTIONS.more).sort()
+      : fitting.slice(0, SUGGESTIONS.first);
     suggestions.replaceChildren(
       ...shown.map((typed) =>
         button(
@@ -132,6 +135,9 @@ function textEditor(field, entry, finish) {
         ),
       ),
     );
+    if (more) suggestions.firstChild.focus();
+    else if (fitting.length > shown.length)
+      suggestions.append(button("more", () => suggest(begun, true), "More…"));
   }
 
   input.addEventListener("input", () => suggest(input.value));

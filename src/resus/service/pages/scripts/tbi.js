@@ -2,8 +2,8 @@
 // windows, so all of them are kept until the next patient.
 
 const WINDOW_HOURS = model.facts.window_hours;
-// The share of a gauge that lies beyond each limit.
-const GAUGE_MARGIN = 0.2;
+// Kept among a window's entries, under a name that no column can have.
+const OVERRIDE = "(override)";
 
 const patient = keepPatient({
   blank: () => ({ windows: [{}], shown: 0 }),
@@ -18,20 +18,26 @@ function enter(field, entry) {
   });
 }
 
-function show({ windows, shown }) {
-  const results = score(model, windows);
-  const result = results[shown];
-  const { tone, headline, detail } = verdict(result, results, windows[shown]);
+function show(record) {
+  const { windows, shown } = record;
+  const results = advise(record, windows);
+  const [result, entries] = [results[shown], windows[shown]];
+  const { tone, headline, detail } = verdict(result, results, entries);
   setTone("result", tone);
   setText("headline", headline);
   setText("detail", detail);
   setText("window-title", `Readings for ${hoursOf(result) ?? "this window"}`);
-  byId("gauges").replaceChildren(...model.facts.targets.map((target) => gauge(target, result)));
+  const gauges = model.facts.targets.map((target) => gauge(target, result, entries));
+  byId("gauges").replaceChildren(...gauges);
+  byId("override").hidden = Boolean(entries[OVERRIDE]);
+  byId("override").disabled = result.status !== "ok";
+  byId("undo").hidden = !entries[OVERRIDE];
   byId("next-window").disabled = lastHour(results) === -Infinity;
   byId("remove-window").hidden = windows.length === 1;
   showWindows(results, shown);
   refreshForm();
-  showHandover(results.map((one, i) => windowInWords(one, windows[i])));
+  const lines = results.map((one, i) => windowInWords(one, windows[i]));
+  showHandover(record, lines);
 }
 
 function verdict(result, results, entries) {
@@ -50,6 +56,9 @@ function verdict(result, results, entries) {
       detail: "This is an earlier window, not the present advice.",
     };
   }
+  if (entries[OVERRIDE]) {
+    return { tone: "unscored", headline, detail: `Overridden: ${entries[OVERRIDE].reason}` };
+  }
   return { tone: "calm", headline, detail: result.reason ? `${result.reason}.` : "" };
 }
 
@@ -59,55 +68,6 @@ function hoursOf({ values: { hour } }, windowsOn = 0) {
   if (hour === null) return null;
   const from = hour + windowsOn * WINDOW_HOURS;
   return `hours ${from} to ${from + WINDOW_HOURS}`;
-}
-
-const rounded = (value) => Number(value.toFixed(2));
-const span = (low, high, { unit }) => `${rounded(low)} to ${rounded(high)} ${unit}`;
-
-function bandInWords(target, { status, advice }) {
-  return status === "ok" ? span(advice[target.low], advice[target.high], target) : "No band";
-}
-
-// The limits as a track, the band upon it, and a pointer at the reading.
-function gauge(target, result) {
-  const [lowest, highest] = target.limits;
-  const floor = result.parts[target.floor]?.[0] ?? lowest;
-  const reading = result.values[target.column] ?? null;
-  const place = (value) => {
-    const share = GAUGE_MARGIN + ((1 - 2 * GAUGE_MARGIN) * (value - lowest)) / (highest - lowest);
-    return 100 * Math.min(Math.max(share, 0.02), 0.98);
-  };
-  const drawn = (className, from, to = from) => {
-    const mark = element("span", className);
-    Object.assign(mark.style, { left: `${place(from)}%`, right: `${100 - place(to)}%` });
-    return mark;
-  };
-  const marks = [drawn("limits", floor, highest)];
-  if (result.status === "ok")
-    marks.push(drawn("band", result.advice[target.low], result.advice[target.high]));
-  if (reading !== null) marks.push(drawn("pointer", reading));
-  const track = element("div", "track", ...marks);
-  track.setAttribute("aria-hidden", true);
-
-  const outside = reading !== null && (reading < floor ? "below" : reading > highest && "above");
-  const now = reading === null ? "No reading" : `▲ Now ${rounded(reading)}`;
-  return element(
-    "div",
-    "gauge",
-    element(
-      "p",
-      "",
-      element("span", "label", target.label),
-      element("b", "", bandInWords(target, result)),
-    ),
-    track,
-    element(
-      "p",
-      "note",
-      outside ? element("strong", "", `${now}: ${outside} the limit`) : element("span", "", now),
-      element("span", "", `Adult limits ${span(floor, highest, target)}`),
-    ),
-  );
 }
 
 function showWindows(results, shown) {
@@ -123,15 +83,17 @@ function showWindows(results, shown) {
   if (hadFocus) buttons[shown].focus();
 }
 
-function windowInWords(result, entries) {
+function adviceInWords(result, entries) {
+  if (result.status !== "ok") return `No advice: ${result.reason}`;
   const bands = model.facts.targets.map(
-    (target) => `${target.label} ${bandInWords(target, result)}`,
+    (target) => `${target.label} ${bandInWords(target, result, entries)}`,
   );
-  const advice =
-    result.status === "ok"
-      ? `Bands for ${hoursOf(result, 1)}: ${bands.join(", ")}`
-      : `No advice: ${result.reason}`;
-  return [...entriesInWords(entries), advice].join("; ");
+  return `Bands for ${hoursOf(result, 1)}: ${bands.join(", ")}`;
+}
+
+function windowInWords(result, entries) {
+  const override = entries[OVERRIDE] ? [overrideInWords(entries[OVERRIDE])] : [];
+  return [entriesInWords(entries).join("; "), adviceInWords(result, entries), ...override].join("\n");
 }
 
 function addWindow() {
@@ -150,6 +112,16 @@ function removeWindow() {
   });
 }
 
+onOverride((reason) =>
+  patient.change(({ windows, shown }) => {
+    const advised = adviceInWords(score(model, windows)[shown], windows[shown]);
+    windows[shown][OVERRIDE] = { at: Date.now(), reason, advised };
+  }),
+);
+byId("undo").addEventListener(
+  "click",
+  once(() => patient.change(({ windows, shown }) => delete windows[shown][OVERRIDE])),
+);
 byId("next-window").addEventListener("click", once(addWindow));
 byId("remove-window").addEventListener("click", () =>
   ask("Remove this window?", "Its readings will be lost.", [

@@ -6,11 +6,16 @@ const refreshForm = buildForm(
   (field, entry) => patient.change(({ entries }) => (entries[field.name] = entry)),
 );
 
-function show({ entries, touched }) {
-  const [result] = score(model, [entries]);
+// What the page says at present, for an override to quote.
+let said = "";
+
+function show(record) {
+  const { entries, touched, concern, override } = record;
+  const [result] = advise(record, [entries]);
   const [danger] = result.parts.danger;
   const news = earlyWarning(result.parts.NEWS2);
-  const { tone, headline, detail } = verdict(result, danger, news, entries);
+  const ofModel = verdict(result, danger, news, entries);
+  const { tone, headline, detail } = withCrew(ofModel, record);
   const risk = result.status === "ok" ? percent(result.advice.risk) : "–";
 
   byId("danger").hidden = !danger;
@@ -24,13 +29,32 @@ function show({ entries, touched }) {
   setText("news-note", news.note);
   showReasons(result, danger);
   refreshForm();
-  showHandover([
-    ...(touched ? [`Triage at ${timeOfDay(touched)}`] : []),
+  byId("concern").setAttribute("aria-pressed", Boolean(concern));
+  byId("override").hidden = Boolean(override);
+  byId("override").disabled = !danger && !result.advice.alert;
+  byId("undo").hidden = !override;
+  const why = result.status === "ok" ? `Risk of critical care: ${risk}` : ofModel.detail;
+  said = `${ofModel.headline}. ${why}`;
+  showHandover(record, [
+    ...(touched ? [`Last entry at ${timeOfDay(touched)}`] : []),
     ...entriesInWords(entries),
     ...(danger ? [`Dangerous: ${danger}`] : []),
     `NEWS2: ${news.total} (${news.note})`,
-    `${headline}. ${result.status === "ok" ? `Risk of critical care: ${risk}` : detail}`,
+    said,
+    ...(concern ? [`Crew concerned at ${timeOfDay(concern)}: treat as critical`] : []),
+    ...(override ? [overrideInWords(override)] : []),
   ]);
+}
+
+// A crew's concern raises any answer. An override is noted beside an alert, and never hides it.
+function withCrew(ofModel, { concern, override }) {
+  if (concern && ofModel.tone !== "urgent") {
+    const detail = `Treat as critical. The model: ${ofModel.headline.toLowerCase()}.`;
+    return { tone: "urgent", headline: "Crew's concern", detail };
+  }
+  if (!override) return ofModel;
+  const noted = `Overridden at ${timeOfDay(override.at)}: ${override.reason}`;
+  return { ...ofModel, detail: `${ofModel.detail}\n${noted}` };
 }
 
 // No tone is green, and none says "low risk": the model never outranks a crew's concern.
@@ -45,7 +69,10 @@ function verdict({ status, reason, advice }, danger, news, entries) {
       detail: `${reason}. This is not low risk.`,
     };
   }
-  if (advice.alert) return { tone: "urgent", headline: "Alert", detail: "May need critical care." };
+  if (advice.alert) {
+    const why = advice.risk < model.facts.threshold ? " A dangerous sign alerts at any risk." : "";
+    return { tone: "urgent", headline: "Alert", detail: `May need critical care.${why}` };
+  }
   if (danger) {
     const detail = "The model does not alert. Act on the sign.";
     return { tone: "urgent", headline: "Dangerous sign", detail };
@@ -68,8 +95,8 @@ function earlyWarning([lowest, highest, known, all]) {
 }
 
 function showReasons({ status, reason }, danger) {
-  const said = status === "ok" && reason ? reason.replace(/\. (?=[A-Z])/g, ".\n").split("\n") : [];
-  const shown = said.filter((sentence) => !(danger && sentence.includes(danger)));
+  const all = status === "ok" && reason ? reason.replace(/\. (?=[A-Z])/g, ".\n").split("\n") : [];
+  const shown = all.filter((sentence) => !(danger && sentence.includes(danger)));
   byId("reasons").replaceChildren(...shown.map((sentence) => element("li", "", sentence)));
 }
 
@@ -79,4 +106,15 @@ function percent(share) {
   return `${(100 * share).toFixed(share < 0.0995 ? 1 : 0)}%`;
 }
 
+byId("concern").addEventListener(
+  "click",
+  once(() => patient.change((record) => (record.concern = record.concern ? null : Date.now()))),
+);
+byId("undo").addEventListener(
+  "click",
+  once(() => patient.change((record) => delete record.override)),
+);
+onOverride((reason) =>
+  patient.change((record) => (record.override = { at: Date.now(), reason, advised: said })),
+);
 patient.open();

@@ -1,0 +1,38 @@
+// What a crew knows before the call, which it may keep from one patient to the next.
+
+const PRESETS = `resus-crew:${model.study}`;
+// No input of the model: it moves the warning, and never the time to leave.
+const CARRY_OUT = {
+  name: "(carry-out)",
+  label: "Time to carry out",
+  note: "“Prepare to leave” comes this early.",
+  group: "crew",
+  choices: ["2", "5", "10"].map((typed) => ({ typed, words: `${typed} min` })),
+  units: [],
+};
+const CREW_FIELDS = [...model.fields.filter(({ group }) => group === "crew"), CARRY_OUT];
+
+const presets = () => withStorage((storage) => JSON.parse(storage.getItem(PRESETS))) ?? {};
+
+function crewEntries(entries) {
+  const known = CREW_FIELDS.filter(({ name }) => entries[name]?.typed);
+  return Object.fromEntries(known.map(({ name }) => [name, entries[name]]));
+}
+
+function arePreset(entries) {
+  const own = JSON.stringify(crewEntries(entries));
+  return own !== "{}" && own === JSON.stringify(crewEntries(presets()));
+}
+
+function togglePresets(entries) {
+  withStorage((storage) =>
+    arePreset(entries)
+      ? storage.removeItem(PRESETS)
+      : storage.setItem(PRESETS, JSON.stringify(crewEntries(entries))),
+  );
+}
+
+function showPresets(entries) {
+  byId("preset").setAttribute("aria-pressed", arePreset(entries));
+  byId("preset").disabled = !Object.keys(crewEntries(entries)).length;
+}
