@@ -8,7 +8,9 @@ from typing import Any
 from resus import atomic, studies
 from resus.api.export import CARD, PAGE, export
 from resus.api.fit import fit
+from resus.api.run import Run
 from resus.api.simulate import simulate
+from resus.api.validate import validate
 from resus.columns import STUDIES
 from resus.model import store
 from resus.report.blocks import Grid
@@ -23,18 +25,20 @@ METHODS = ("recommended", "paper")
 def demo(out: str | os.PathLike[str] = "demo", *, force: bool = False) -> Path:
     """Returns the index page, which leads to every report."""
     with atomic.new_folder(Path(out), force=force, holds=("index.html", *STUDIES)) as folder:
-        shown = [_run_study(name, folder) for name in STUDIES]
+        shown = [
+            _run_study(name, part, folder) for name in STUDIES if (part := studies.named(name).demo)
+        ]
         page = render("index.html", title="Three studies, two methods each", studies=shown)
         (folder / "index.html").write_text(page, encoding="utf-8")
     return Path(out) / "index.html"
 
 
-def _run_study(name: str, folder: Path) -> dict[str, Any]:
+def _run_study(name: str, shown: studies.Demo, folder: Path) -> dict[str, Any]:
     study = studies.named(name)
     scenario, about = next(iter(study.scenarios.items()))
     data, settings = folder / name / "registry.csv", folder / name / "study.toml"
-    simulate(name, data, patients=study.demo_patients, scenario=scenario)
-    chosen = Settings(study=name, training=dict(study.demo_training))
+    simulate(name, data, patients=shown.patients, scenario=scenario)
+    chosen = Settings(study=name, training=dict(shown.training))
     settings.write_text(config.dumps(chosen), encoding="utf-8")
 
     runs = []
@@ -50,13 +54,27 @@ def _run_study(name: str, folder: Path) -> dict[str, Any]:
             "Point-of-care page": f"{pages}/{PAGE}",
             "Card": f"{pages}/{CARD}",
         }
+        if method == METHODS[0]:
+            links["Validation on new patients"] = _validation(name, shown, scenario, run, folder)
         runs.append({"method": method, "headline": headline, "links": links})
-        beside = study.beside_truth(store.load(run.path), run.summary, scenario)
+        beside = shown.beside_truth(store.load(run.path), run.summary, scenario)
         rows += [[method, *row] for row in beside]
-    shortened = ", ".join(f"{key} = {value}" for key, value in study.demo_training.items())
-    truth = Grid(
-        name, "Each estimate beside the truth", ["Method", "Measure", "Estimated", "True"], rows,
-        f"To keep the demo short, it trains with {shortened}." if shortened else "",
-    )  # fmt: skip
-    about = f"{study.demo_patients:,} simulated patients. {about}."
-    return {"title": study.title, "about": about, "runs": runs, "truth": truth}
+    note = "Ranges are 95% intervals."
+    if shortened := ", ".join(f"{key} = {value}" for key, value in shown.training.items()):
+        note += f" To keep the demo short, the paper's method trains with {shortened}."
+    headers = ["Method", "Measure", "Estimated", "True"]
+    rehearsal = f"resus rehearse {name}/{METHODS[0]} {name}/{data.name} --out {name}/rehearsal"
+    return {
+        "title": study.title,
+        "about": f"{shown.patients:,} simulated patients. {about}.",
+        "runs": runs,
+        "truth": Grid(name, "Each estimate beside the truth", headers, rows, note),
+        "rehearse": study.plant and rehearsal,
+    }
+
+
+def _validation(name: str, shown: studies.Demo, scenario: str, run: Run, folder: Path) -> str:
+    later = folder / name / "later.csv"
+    simulate(name, later, patients=shown.patients // 2, scenario=scenario, seed=1)
+    validate(run, later, folder / name / "validation")
+    return f"{name}/validation/report.html"

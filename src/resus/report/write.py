@@ -1,42 +1,38 @@
 """Writing a report: the page, `summary.json`, and tables and figures for a manuscript."""
 
-import base64
 import dataclasses
-import io
 import json
 import math
-from collections.abc import Mapping, Sequence
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import matplotlib
 import numpy as np
 import polars as pl
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.figure import Figure as Canvas
 
-from resus import progress
 from resus.model import store
 from resus.model.model import Model
-from resus.report import appendix, disclosure
-from resus.report.blocks import Block, Figure, Findings, Grid, Section
+from resus.report import appendix, disclosure, terms
+from resus.report.blocks import Block, Figure, Findings, Grid, Points, Section
 from resus.report.cells import Cell
+from resus.report.figures import write_figures
 from resus.report.page import render
-from resus.report.plots import GREY, STYLE
 from resus.tables import config
 from resus.tables.table import Table
 from resus.tables.write import csv_text
 
-PRINT_DPI = 200
-
 
 def write_report(
-    folder: Path, title: str, findings: Findings, model: Model, table: Table
+    folder: Path, title: str, findings: Findings, model: Model, table: Table, command: str
 ) -> dict[str, Any]:
-    """Fill the folder, and return what `summary.json` holds."""
+    """Fill the folder, and return what `summary.json` holds.
+
+    `command` would repeat it, and lacks only the data and the folder: "fit ohca".
+    """
     sections = [*findings.results, *appendix.closing_sections(findings, table)]
-    summary = write_sections(folder, title, findings, sections, model, table)
+    summary = write_sections(folder, title, findings, sections, model, table, command)
     texts = {
         "rows/excluded.csv": csv_text(findings.cohort.excluded.select("row", "reason")),
         "rows/faults.csv": csv_text(appendix.all_faults(findings, table)),
@@ -52,6 +48,7 @@ def write_sections(
     sections: Sequence[Section],
     model: Model,
     table: Table,
+    command: str,
 ) -> dict[str, Any]:
     """A report of these sections alone, which names no row of the data."""
     simulated = model.simulated or table.simulated
@@ -80,10 +77,12 @@ def write_sections(
         hidden,
     )
     settings = config.dumps(table.settings)
-    images = _write_figures(folder / "figures", _blocks(sections, Figure), simulated)
+    images = write_figures(folder / "figures", _blocks(sections, Figure), simulated)
     page = render(
         "report.html", title=title, findings=findings, sections=sections, images=images,
         summary=summary, data_name=table.name, settings=settings,
+        terms=terms.used_in(_texts(findings, sections)),
+        again=f"resus {command} {shlex.quote(table.name)} --config study.toml --out again",
     )  # fmt: skip
     texts = {
         "report.html": page,
@@ -108,6 +107,20 @@ def _blocks(sections: Sequence[Section], kind: type[Grid] | type[Figure]) -> lis
     return found
 
 
+def _texts(findings: Findings, sections: Sequence[Section]) -> Iterator[str]:
+    yield from (findings.headline, *findings.lines, *findings.key_figures)
+    for block in (block for section in sections for block in section.blocks):
+        if isinstance(block, Grid):
+            labels = (cell for row in block.rows for cell in row if isinstance(cell, str))
+            yield from (*block.headers, *labels)
+        if isinstance(block, Grid | Figure):
+            yield from (block.title, block.note)
+        elif isinstance(block, Points):
+            yield from block.items
+        else:
+            yield block if isinstance(block, str) else block.text
+
+
 def _as_shown(section: Section, hidden: Mapping[int, Cell], least: int) -> Section:
     """With its small counts hidden, and the figures that are drawn from its tables."""
     blocks: list[Block] = []
@@ -125,37 +138,12 @@ def _as_shown(section: Section, hidden: Mapping[int, Cell], least: int) -> Secti
     return replace(section, blocks=blocks)
 
 
-def _write_figures(folder: Path, figures: Sequence[Figure], simulated: bool) -> dict[str, str]:
-    """Each figure's SVG as a data address, which no text inside it can break out of."""
-    folder.mkdir()
-    images = {}
-    with progress.stage("Drawing figures", len(figures)) as advance, matplotlib.rc_context(STYLE):
-        for figure in figures:
-            canvas = _drawn(figure, simulated)
-            canvas.savefig(folder / f"{figure.name}.png", pil_kwargs={"compress_level": 3})
-            # The layout is settled now, and is the slowest part of saving.
-            canvas.set_layout_engine("none")
-            svg = io.BytesIO()
-            canvas.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
-            (folder / f"{figure.name}.svg").write_bytes(svg.getvalue())
-            encoded = base64.b64encode(svg.getvalue()).decode()
-            images[figure.name] = f"data:image/svg+xml;base64,{encoded}"
-            advance(1)
-    return images
-
-
-def _drawn(figure: Figure, simulated: bool) -> Canvas:
-    canvas = Canvas(figsize=figure.inches, dpi=PRINT_DPI, layout="constrained")
-    FigureCanvasAgg(canvas)
-    figure.draw(canvas)
-    if simulated:
-        canvas.text(0.998, 0.998, "Simulated data", ha="right", va="top", color=GREY, size=6.5)
-        canvas.set_layout_engine("constrained", rect=(0, 0, 1, 1 - 0.11 / figure.inches[1]))
-    return canvas
-
-
 def _as_csv(grid: Grid, simulated: bool) -> str:
-    rows = [list(grid.headers), *([str(cell).strip() for cell in row] for row in grid.rows)]
+    # A spreadsheet would take a leading plus sign for a formula.
+    rows = [list(grid.headers)] + [
+        [cell.text.removeprefix("+") if isinstance(cell, Cell) else cell.strip() for cell in row]
+        for row in grid.rows
+    ]
     if simulated:
         rows.append(["Simulated data", *[""] * (len(grid.headers) - 1)])
     # Headers may be empty or repeated, so they are written as the first row.

@@ -137,9 +137,6 @@ def _methods(rehearsal: Rehearsal) -> list[str]:
         f"For {WANTED_POWER:.0%} power, the learned advice's true gain must be "
         f"{power.WANTED_SIGNAL:.1f} standard errors. That ratio was measured at each size in the "
         "table, and taken to follow the square root of the size between and beyond them.",
-        f"To repeat this, give `resus rehearse` the same run and data, --gain "
-        f"{100 * rehearsal.gain:g}, --replicates {len(rehearsal.without_effect)} "
-        "and the seed below.",
     ]
 
 
