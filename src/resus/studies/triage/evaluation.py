@@ -112,9 +112,6 @@ def judge(contender: Contender, tested: Tested) -> Result:
     rows = ~np.isnan(contender.score)
     outcome, clusters = tested.outcome[rows], tested.clusters_of(rows)
     ranking = Ranking.of(contender.score[rows], outcome)
-    lead = None
-    if contender.score is not tested.risk and min(outcome.sum(), (~outcome).sum()) >= FEW_EVENTS:
-        lead = auroc(Ranking.of(tested.risk[rows], outcome), clusters) - auroc(ranking, clusters)
     return Result(
         contender.rule,
         contender.uses_model,
@@ -122,9 +119,19 @@ def judge(contender: Contender, tested: Tested) -> Result:
         int(outcome.sum()),
         contender.partial_for,
         auroc_interval(ranking, clusters),
-        lead,
+        None if contender.score is tested.risk else lead(tested.risk, contender.score, tested),
         alerts.accuracy(contender.alert[rows], outcome, clusters),
     )
+
+
+def lead(score: Floats, other: Floats, tested: Tested) -> Estimate | None:
+    """One AUROC less the other, on the patients who have both scores."""
+    rows = ~np.isnan(score + other)
+    outcome, clusters = tested.outcome[rows], tested.clusters_of(rows)
+    if min(outcome.sum(), (~outcome).sum()) < FEW_EVENTS:
+        return None
+    ours, theirs = (auroc(Ranking.of(each[rows], outcome), clusters) for each in (score, other))
+    return ours - theirs
 
 
 def _clusters(frame: pl.DataFrame) -> Ints | None:

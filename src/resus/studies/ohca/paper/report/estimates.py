@@ -117,8 +117,8 @@ def _figure_4(trained: Trained, min_count: int) -> Figure:
         draw,
         "The box in a holds every seed's value on the validation patients, where the seed was "
         f"chosen. All else is on the {trained.test.frame.height:,} test patients. In b a cross is "
-        "the mean. Bars are 95% intervals, and in c returns on the dashed line are right. Bins "
-        f"with under {min_count} patients are left out of c and d.",
+        "the mean. Bars are 95% intervals, and in c returns on the dashed line are right. A point "
+        f"of c or d that would give away a count under {min_count} is left out.",
         (7.0, 5.4),
     )
 
@@ -136,8 +136,8 @@ def _policy_values(axes: Axes, trained: Trained) -> None:
 
 
 def _calibration(axes: Axes, historical: Floats, outcome: Floats, min_count: int) -> None:
-    rates = values.outcome_by_bin(historical, outcome).with_at_least(min_count)
-    draw_rates(axes, (rates.bins + 0.5) * values.BIN_WIDTH, rates)
+    rates = values.outcome_by_bin(historical, outcome)
+    draw_rates(axes, (rates.bins + 0.5) * values.BIN_WIDTH, rates, min_count)
     axes.set_ylabel("Observed")
 
 

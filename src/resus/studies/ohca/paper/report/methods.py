@@ -3,10 +3,10 @@
 from statistics import median
 
 from resus.report.blocks import Block
-from resus.studies.ohca.limits import Limits
 from resus.studies.ohca.paper import values
 from resus.studies.ohca.paper.settings import PaperTraining
 from resus.studies.ohca.paper.train import ALPHA, Trained, cql_schedule
+from resus.studies.ohca.settings import Limits
 
 DEPARTURES = (
     (

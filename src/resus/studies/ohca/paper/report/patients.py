@@ -99,7 +99,7 @@ def _courses_figure(training: Courses, min_count: int) -> Figure:
             by_time = means_by(TIMES_MIN[training.cycle[ended]], training.survived[ended])
             shown = by_time.with_at_least(min_count)
             counts.bar(shown.bins + offset_min, shown.sizes, 0.8, color=colour, label=label)
-            draw_rates(survival, shown.bins, shown, colour)
+            draw_rates(survival, shown.bins, shown, min_count, colour)
         counts.set(title="a  Patients", xlabel="Minutes of resuscitation")
         survival.set(title="b  Survival", xlabel="Minutes of resuscitation", ylim=(0, None))
         canvas.legend(loc="outside lower center", ncols=2)
@@ -109,7 +109,7 @@ def _courses_figure(training: Courses, min_count: int) -> Figure:
         "When training patients left or had ROSC, and how many survived (the paper's Figure 3)",
         draw,
         "A long scene is the mark of a heart that did not restart, so a fall in survival with time "
-        "is no evidence that staying harms. Bars in b are 95% intervals. Times with under "
-        f"{min_count} patients are left out.",
+        "is no evidence that staying harms. Bars in b are 95% intervals. A point that would "
+        f"give away a count under {min_count} is left out.",
         (7.0, 3.1),
     )

@@ -8,12 +8,12 @@ import numpy as np
 from matplotlib.figure import Figure as Canvas
 
 from resus.arrays import Bools, Floats
-from resus.evaluate.estimate import rate
 from resus.learn.network import Network
 from resus.report import cells
 from resus.report.blocks import Figure, Grid, Section
-from resus.report.cells import Cell
+from resus.report.cells import Row
 from resus.report.plots import BLUE, GREY, ORANGE
+from resus.report.who import who
 from resus.studies.ohca.paper.process import LEAVE
 from resus.studies.ohca.paper.train import Arm, Trained
 from resus.studies.ohca.report.termination import audit
@@ -64,11 +64,15 @@ def _rules(shaped: Floats, chance: Floats, own_cut: float) -> dict[str, Bools]:
 
 
 def _specificities(rules: Mapping[str, Bools], training: Arm) -> Grid:
-    rows: list[list[Cell | str]] = []
-    for name, flagged in rules.items():
-        spared = ~(flagged & training.courses.transported)[training.courses.survived]
-        counted = cells.count(spared.sum(), len(spared))
-        rows.append([name, cells.decimal(rate(spared)).hidden_with(counted)])
+    survived, transported = training.courses.survived, training.courses.transported
+    survivors = who(training.frame, survived)
+    rows: list[Row] = [
+        [
+            name,
+            cells.share(survivors - who(training.frame, survived & transported & low), survivors),
+        ]
+        for name, low in rules.items()
+    ]
     return Grid(
         "paper_q_rule_training",
         "Each Q-value rule in the training patients",

@@ -1,0 +1,16 @@
+import polars as pl
+import pytest
+from sklearn.metrics import roc_auc_score
+
+import resus
+
+
+def test_the_ensembles_lead_is_its_auroc_less_the_others(runs):
+    run = runs("triage", "paper")
+    visits = pl.read_csv(run.data).with_columns(resus.predict(run.path, run.data)["risk"])
+    tested = visits.filter(pl.col("year") == pl.col("year").max()).drop_nulls(["risk", "esi"])
+    ensemble = tested.select(pl.col("risk") * (pl.col("esi") == 3) - 2 * pl.col("esi")).to_series()
+    leads = {row[0]: row[1] for row in run.summary["tables"]["paper_against_ensemble"]["rows"]}
+    for name, score in (("This model", tested["risk"]), ("ESI", -tested["esi"])):
+        ours, theirs = (roc_auc_score(tested["critical_care"], each) for each in (ensemble, score))
+        assert leads[name]["value"] == pytest.approx(ours - theirs)
