@@ -34,6 +34,7 @@ def text() -> str:
         "`[file]`": settings.FileSettings,
         "`[columns.NAME]`": settings.ColumnSettings,
         "`[predictors.NAME]`, besides the keys of a column": settings.PredictorSettings,
+        "`[exclusions.NAME]`, besides the keys of a column": settings.ExclusionSettings,
         "`[join]`": settings.JoinSettings,
         "`[split]`": settings.SplitSettings,
         "`[report]`": settings.ReportSettings,

@@ -38,6 +38,8 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     """Each function is imported on first use, so that scoring never loads a training library."""
+    if name == "__version__":
+        return import_module("importlib.metadata").version("resus")
     if name not in __all__:
         raise AttributeError(f"module 'resus' has no attribute {name!r}")
     return getattr(import_module(f"resus.api.{name}"), name)

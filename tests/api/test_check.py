@@ -67,9 +67,14 @@ EVENT, ROW = pl.col("critical_care"), pl.int_range(ROWS)
 )
 def test_a_predictor_that_leaks_the_outcome(visits, tmp_path, kind, leak):
     (tmp_path / "study.toml").write_text(f"predictors.later.kind = '{kind}'")
-    checked = resus.check("triage", visits.with_columns(later=leak), config=tmp_path / "study.toml")
+    visits = visits.with_columns(later=leak)
+    checked = resus.check("triage", visits, config=tmp_path / "study.toml")
     assert list(checked.leaks) == ["later"]
-    assert "look first at later" in str(checked)
+    assert not checked.ok
+    with pytest.raises(resus.InputError, match="known_before"):
+        resus.fit("triage", visits, tmp_path / "run", config=tmp_path / "study.toml")
+    vouched = {"predictors": {"later": {"kind": kind, "known_before": True}}}
+    assert "look first at later" in str(resus.check("triage", visits, config=vouched))
 
 
 @pytest.mark.parametrize("study", columns.STUDIES)

@@ -46,7 +46,7 @@ def test_guesses_are_marked_and_codes_are_left_to_the_user(tmp_path):
         "# codes = { male = [], female = [] }",
         '# unit = "F"',
         "# [columns.critical_care]",
-        "Your other headers: Shoe size.",
+        '#   "Shoe size"',
     ):
         assert expected in text
 

@@ -1,3 +1,5 @@
+import tomllib
+
 import polars as pl
 import pytest
 from hypothesis import given
@@ -171,9 +173,46 @@ class TestNewData:
         assert self.after(pl.DataFrame(self.OWN), self.MAPPING, new)[0] == [(99, "male", 37, True)]
 
     def test_some_of_each(self):
-        new = {"age": [99], "SEX": [1], "TEMPF": [986], "critical_care": [1]}
+        new = {"age": [50], "SEX": [1], "TEMPF": [986], "critical_care": ["yes"]}
         rows, _ = self.after(pl.DataFrame(self.OWN), self.MAPPING, new)
-        assert rows == [(99, "female", 37, True)]
+        assert rows == [(50, "female", 37, True)]
+
+    @pytest.mark.parametrize(
+        ("toml", "name", "own", "ambiguous", "standard"),
+        [
+            ("columns.onset_min.unit = 'h'", "onset_min", [1, 2, 3], [5], [30, 90, 400] * 4),
+            ("columns.age.unit = 'months'", "age", [600, 700, 800], [100, 600], [40, 60, 80] * 4),
+            ("columns.trauma.codes = { yes = 0, no = 1 }", "trauma", [0, 1], [1, 0], ["yes", "no"]),
+            ("columns.trauma.codes = { yes = 2, no = 1 }", "trauma", [1, 2], [1], [0, 1]),
+        ],
+    )
+    @pytest.mark.parametrize("header", [str, str.upper])
+    def test_a_standard_header_that_may_have_the_runs_meaning(
+        self, header, toml, name, own, ambiguous, standard
+    ):
+        others = {} if name == "age" else {"age": 30}
+        fitted = pl.DataFrame({header(name): own, **others, "critical_care": 1})
+        with pytest.raises(InputError, match=rf"column {name}: .*both that way.*--config"):
+            self.after(fitted, toml, {name: ambiguous}, [name])
+        rows, _ = self.after(fitted, toml, {name: standard}, [name])
+        assert rows == read({name: standard}).frame.select(name).rows()
+
+    @pytest.mark.parametrize(
+        ("toml", "own", "sign"),
+        [
+            ("columns.temp_c.unit = 'F'", {"temp_c": [98.6]}, {"temp_c": [37]}),
+            ("columns.sex.codes = { male = 1, female = 2 }", {"sex": [1]}, {"sex": ["male"]}),
+            ("columns.temp_c.source = 'BT'", {"BT": [37]}, {"temp_c": [37]}),
+        ],
+    )
+    def test_one_column_in_the_standard_form_settles_the_others(self, toml, own, sign):
+        fitted, toml = (
+            pl.DataFrame(own | {"age": [30], "critical_care": [1]}),
+            f"file.missing = [99]\n{toml}",
+        )
+        with pytest.raises(InputError, match="both that way"):
+            self.after(fitted, toml, {"age": [99]}, ["age", *sign])
+        assert self.after(fitted, toml, sign | {"age": [99]}, ["age", *sign])[0][0][0] == 99
 
     def test_another_registrys_codes_are_not_taken_for_the_runs(self):
         new = {"Age": [40, 50], "Sex": [1, 2], "critical_care": [0, 1]}
@@ -184,9 +223,7 @@ class TestNewData:
         cells = {"age": [30] * 3, "temp_c": [98.6, 100.4, 104], "critical_care": [1] * 3}
         own, toml = saved(tmp_path, "own.csv", cells), "columns.temp_c.unit = 'F'"
         assert self.after(own, toml, own, ["temp_c"]) == ([(37,), (38,), (40,)], ())
-        rows, notes = self.after(own, toml, {"temp_c": [37]}, ["temp_c"])
-        assert rows == [(37,)]
-        assert "standard unit" in notes[0]
+        assert self.after(own, toml, {"temp_c": [37]}, ["temp_c"])[0] == [(37,)]
         with pytest.raises(InputError, match=r"Fahrenheit.*--config"):
             self.after(own, toml, {"temp_c": [99, 100, 101]}, ["temp_c"])
 
@@ -221,6 +258,20 @@ class TestNewData:
         chosen = config.for_new_data(fitted.settings, tmp_path / "b.toml")
         table = load(pl.DataFrame(new), fitted.predictors, chosen, scoring=True)
         assert table.frame["lactate"].to_list() == [2.5]
+
+    def test_the_resolved_settings_read_an_audit_export_again(self):
+        toml = """
+        predictors.lactate = { kind = 'number', source = 'LAC', scale = 0.1 }
+        predictors.door = { kind = 'category', source = 'Way in', codes = { front = 1, side = 2 } }
+        """
+        fitted = read({"LAC": [10, 20], "Way in": [1, 2]}, toml)
+        export = pl.DataFrame({"lactate": [2.5], "door": ["side"]})
+        for chosen in ({}, None):
+            first = load(export, fitted.predictors, config.for_new_data(fitted.settings, chosen))
+            written = tomllib.loads(config.dumps(first.settings))
+            again = load(export, fitted.predictors, config.for_new_data(fitted.settings, written))
+            assert again.frame.select("lactate", "door").row(0) == (2.5, "side")
+            assert again.settings == first.settings
 
     def test_a_config_replaces_the_mapping_and_keeps_the_method(self, tmp_path):
         run = settings("method = 'paper'\n" + self.MAPPING)

@@ -4,6 +4,7 @@ import io
 import subprocess
 import sys
 from datetime import date
+from pathlib import Path
 
 import pandas as pd
 import polars as pl
@@ -76,6 +77,7 @@ RESAVED = {
     "no last line end": lambda s: text_of(s).rstrip("\n"),
     "headers": lambda s: text_of(s, header=lambda h: f" {h.replace('_', ' ').upper()} "),
     "spaces": lambda s: text_of(s, cell=lambda v: f" {v}\xa0"),
+    "spaces before quotes": lambda s: text_of(s, quoting=csv.QUOTE_ALL).replace('","', '",  "'),
     "yes and no": respelt(bool, lambda v: "Y" if v else "NO"),
     "title": lambda s: "Registry export, 2021\n\nSite:,North\n" + text_of(s),
     "separator hint": lambda s: "sep=;\n" + text_of(s, separator=";"),
@@ -123,6 +125,7 @@ WRITERS = {
     ),
     "a.dta": lambda frame, path: pyreadstat.write_dta(frame, path),
     "a.sav": lambda frame, path: pyreadstat.write_sav(frame, path),
+    "a.zsav": lambda frame, path: pyreadstat.write_sav(frame, path, compress=True),
     "a.xpt": lambda frame, path: pyreadstat.write_xport(frame, path),
 }
 
@@ -132,6 +135,19 @@ WRITERS = {
 def test_every_format(tmp_path, study, name):
     WRITERS[name](pl.DataFrame(SAMPLES[study]), tmp_path / name)
     assert_is_the_sample(read(tmp_path / name, study=study), study)
+
+
+@pytest.mark.parametrize("suffix", ["xls", "xlsb", "ods", "sas7bdat"])
+def test_formats_that_no_dependency_writes(suffix):
+    """The triage sample, as xlwt, pyxlsbwriter, odfpy and ReadStat saved it."""
+    assert_is_the_sample(read(Path(__file__).with_name("saved") / f"visits.{suffix}"), "triage")
+
+
+def test_spaces_before_a_quote_at_any_edge_of_a_block(saved, monkeypatch):
+    monkeypatch.setattr("resus.tables.files.delimited._BLOCK_BYTES", 128)
+    rows = [f'{i % 100}, {" " * (i % 7)}"fall, ""bad"", {i}", 1\n' for i in range(300)]
+    table = read(saved("age, complaint, critical_care\n" + "".join(rows)))
+    assert table.frame["complaint"].to_list() == [f'fall, "bad", {i}' for i in range(300)]
 
 
 @pytest.mark.parametrize("make", [pl.DataFrame, pl.LazyFrame, pd.DataFrame])

@@ -292,3 +292,42 @@ def test_none_is_an_answer_where_it_can_be_one():
 
 def test_one_stray_value_in_an_empty_column_does_not_stop_a_fit():
     assert read({"gcs": [0] + [None] * 99}).faults["row"].to_list() == [1]
+
+
+def test_both_pressures_in_one_cell():
+    cells = {"BP": ["120/80", "90 / P", "110", "unobtainable", None]}
+    frame = read(cells, "columns.sbp_mmhg.source = 'BP'\ncolumns.dbp_mmhg.source = 'BP'").frame
+    assert frame.select("sbp_mmhg", "dbp_mmhg", "dbp_mmhg_unobtainable").rows() == [
+        (120, 80, False), (90, None, False), (110, None, False), (None, None, True),
+        (None, None, False),
+    ]  # fmt: skip
+    assert "both sbp_mmhg and dbp_mmhg" in refusal({"sbp_mmhg": ["120/80"] * 5})
+
+
+def test_a_score_beside_its_name():
+    cells = ["3 - Urgent", "1 (Resuscitation)", "ESI 2", "Level 4", "2-3"]
+    assert values("esi", cells) == [3, 1, 2, 4, None]
+
+
+def test_a_column_of_units_beside_the_numbers():
+    cells = {"age": [40, 24, 99, 30], "Age Units": ["Years", "Months", "Days", None]}
+    assert values("age", [24]) == [24]
+    assert read(cells, "file.missing = [99]").frame["age"].to_list() == [40, 2, None, 30]
+    coded = {"age": [40], "age_unit": [2516009]}
+    assert '"age_unit" seems to give its unit' in refusal(coded)
+    assert read(coded, "columns.age.unit = 'years'").frame["age"].to_list() == [40]
+
+
+def test_a_unit_in_the_header_is_not_passed_over():
+    cells, toml = {"Hb (mmol/L)": [7.2]}, "columns.hemoglobin.source = 'Hb (mmol/L)'"
+    assert 'Set unit = "mmol/L"' in refusal(cells, toml, "tbi")
+    table = read(cells, toml + "\ncolumns.hemoglobin.unit = 'mmol/L'", "tbi")
+    assert table.frame["hemoglobin"][0] == pytest.approx(11.6, abs=0.01)
+
+
+@pytest.mark.parametrize(("study", "name"), [("ohca", "scene_min"), ("triage", "onset_min")])
+def test_times_of_day_are_not_taken_for_lengths(study, name):
+    for moments in (["14:05:00", "09:30:10", "22:00:00"], ["14:05"], ["2020-04-03 14:05"]):
+        assert "since = " in refusal({name: moments}, study=study)
+    assert values(name, ["0:12:30", "0:20:00"], study=study) == [12.5, 20]
+    assert values(name, ["14:05:00"], f"columns.{name}.unit = 'min'", study) == [845]

@@ -1,26 +1,25 @@
 """All that a fit would say of the data, without the fit."""
 
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import polars as pl
 
 from resus import columns, progress, studies
-from resus.api import events
+from resus.api import events, exclusions, leaks
 from resus.api.settings import resolve
 from resus.errors import InputError
-from resus.evaluate import leakage, sample_size
+from resus.evaluate import sample_size
 from resus.studies import Study
+from resus.tables.config import Config
 from resus.tables.load import Data, load_what_can_be
 from resus.tables.split import split
 from resus.tables.table import Table
 
 _ROWS_LISTED = 8
-_PATIENTS_FOR_LEAKS = 500_000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Check:
     """It prints as the command's output."""
 
@@ -42,32 +41,39 @@ class Check:
     # The share of included rows in which each column is unknown.
     unknown: Mapping[str, float] = field(default_factory=dict)
     absent: tuple[str, ...] = ()
+    # Those of the absent columns that would have excluded patients.
+    unapplied: tuple[str, ...] = ()
     # Each suspect predictor, with the reason.
     leaks: Mapping[str, str] = field(default_factory=dict)
+    # Why the exclusions leave no gain to estimate.
+    bias: str | None = None
 
     @property
     def ok(self) -> bool:
         """Whether a fit would run."""
         return not self.problems
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         excluded = [
             f"{rows:>9,}  {reason}: {_in_rows(self.excluded_rows[reason], rows)}"
             for reason, rows in self.flow.items()
             if rows
         ]
         included = f"{self.rows - sum(self.flow.values()):>9,}  included"
+        unapplied = [f"Not in the data, and so excluding nobody: {', '.join(self.unapplied)}"]
+        unapplied *= bool(self.unapplied)
+        absent = [name for name in self.absent if name not in self.unapplied]
         unknown = [f"{share:>9.1%}  {name}" for name, share in self.unknown.items() if share]
         complete = [name for name, share in self.unknown.items() if not share]
         sections = {
             "Notes": self.notes,
             "Impossible values, which a fit takes as unknown": _fault_lines(self.faults),
-            "Rows and exclusions": [f"{self.rows:>9,}  read", *excluded, included]
+            "Rows and exclusions": [f"{self.rows:>9,}  read", *excluded, included, *unapplied]
             * bool(self.flow),
             "Missing values, among the included": [
                 *unknown,
                 *[f"None in: {', '.join(complete)}"] * bool(complete),
-                *[f"Not in the data: {', '.join(self.absent)}"] * bool(self.absent),
+                *[f"Not in the data: {', '.join(absent)}"] * bool(absent),
             ],
             "Events": self.size,
             "Predictors that may leak the outcome": [
@@ -85,6 +91,8 @@ class Check:
     def _conclusion(self) -> str:
         if self.problems:
             return "Not ready to fit: mend the faults above, and check again."
+        if self.bias:
+            return f"A fit would run, but could estimate no gain, since {self.bias}."
         if self.leaks:
             return f"A fit would run, but look first at {', '.join(self.leaks)}."
         return "Ready to fit."
@@ -93,7 +101,7 @@ class Check:
 def check(
     study: str,
     data: Data,
-    config: str | os.PathLike[str] | None = None,
+    config: Config | None = None,
     method: str | None = None,
 ) -> Check:
     """It raises `InputError` only where the file or the settings cannot be read at all."""
@@ -104,7 +112,7 @@ def check(
     found = Check(table.name, table.frame.height, table.faults, table.notes, tuple(problems))
     if not problems or all(c.name in table.present for c in table.columns if c.required):
         try:
-            found = _with_cohort(found, chosen, table)
+            found = _with_cohort(found, chosen, table if problems else exclusions.marked(table))
         except InputError as error:
             found = replace(found, problems=(*problems, *error.problems))
     return found
@@ -117,8 +125,9 @@ def _with_cohort(found: Check, study: Study, table: Table) -> Check:
     problems, settings = found.problems, table.settings
     try:
         events.refuse_too_few(study, cohort, table.name)
+        leaks.refuse_own(table, cohort, study.outcome)
         # Recommended policies cross-fit, and set no patients aside.
-        if not problems and (settings.study == "triage" or settings.method == "paper"):
+        if not problems and (study.plant is None or settings.method == "paper"):
             split(included, study.outcome, settings.split, settings.seed)
     except InputError as error:
         problems += tuple(error.problems)
@@ -136,16 +145,15 @@ def _with_cohort(found: Check, study: Study, table: Table) -> Check:
         unknown={c.name: included[c.name].null_count() / included.height for c in read}
         if included.height
         else {},
-        absent=() if found.problems else _absent(table),
-        leaks=_leaks(
-            table, included.filter(pl.col("patient_id").is_first_distinct()), study.outcome
-        ),
+        absent=() if found.problems else _absent(table, "predictor", "comparator", "eligibility"),
+        unapplied=() if found.problems else _absent(table, "eligibility"),
+        leaks=leaks.suspects(table.predictors, cohort, study.outcome),
+        bias=cohort.bias,
     )
 
 
-def _absent(table: Table) -> tuple[str, ...]:
-    wanted = ("predictor", "eligibility", "comparator")
-    return tuple(c.name for c in table.columns if c.role in wanted and table.lacks(c))
+def _absent(table: Table, *roles: str) -> tuple[str, ...]:
+    return tuple(c.name for c in table.columns if c.role in roles and table.lacks(c))
 
 
 def _size(study: Study, table: Table, patients: int, events: int) -> tuple[str, ...]:
@@ -162,18 +170,9 @@ def _size(study: Study, table: Table, patients: int, events: int) -> tuple[str, 
         f"patients ({needed * events / patients:,.0f} events), and you have "
         f"{'enough for that' if patients >= needed else 'fewer'}. A more flexible model needs more."
     )
-    if table.settings.study != "triage":
+    if study.plant is not None:
         advice += " So does showing a gain: `resus rehearse` measures the power for one."
     return (*lines, advice)
-
-
-def _leaks(table: Table, patients: pl.DataFrame, outcome: str) -> dict[str, str]:
-    patients = patients.drop_nulls(outcome).gather_every(patients.height // _PATIENTS_FOR_LEAKS + 1)
-    if patients.is_empty():
-        return {}
-    had_outcome = patients[outcome].to_numpy()
-    reasons = {c.name: leakage.suspicion(patients[c.name], had_outcome) for c in table.predictors}
-    return {name: reason for name, reason in reasons.items() if reason}
 
 
 def _fault_lines(faults: pl.DataFrame) -> list[str]:

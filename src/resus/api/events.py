@@ -29,10 +29,9 @@ def refuse_too_few(study: Study, cohort: Cohort, data_name: str) -> None:
         )
     if patients < cohort.included.height:
         remedy += " Rows with the same patient_id count as one patient."
-    excluded = "; ".join(f"{rows:,} ({reason})" for reason, rows in cohort.flow.items() if rows)
     raise InputError(
         f"{data_name}, column {study.outcome}: too few events. Of {patients:,} included "
         f"patients, {yes:,} are yes and {no:,} are no, and a fit needs at least "
         f"{study.min_events} of each. {remedy}"
-        + (f" Rows excluded: {excluded}." if excluded else "")
+        + (f" Rows excluded: {cohort.reasons}." if cohort.reasons else "")
     )

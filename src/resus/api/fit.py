@@ -6,12 +6,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from resus import atomic, columns, parallel, progress, studies
-from resus.api import events
+from resus.api import events, exclusions, leaks
 from resus.api.run import REPORT_FILES, Run, log_what_was_left_out
 from resus.api.settings import resolve
 from resus.model import store
 from resus.report.write import write_report
+from resus.tables.config import Config
 from resus.tables.load import Data, load
+from resus.tables.table import Table
 
 
 def fit(
@@ -19,7 +21,7 @@ def fit(
     data: Data,
     out: str | os.PathLike[str],
     method: str | None = None,
-    config: str | os.PathLike[str] | None = None,
+    config: Config | None = None,
     seed: int | None = None,
     *,
     ablations: bool = False,
@@ -37,10 +39,10 @@ def fit(
         parallel.on_cluster(cluster),
     ):
         with progress.stage("Reading"):
-            table = load(data, columns.of(study), settings)
+            table = exclusions.marked(load(data, columns.of(study), settings))
         for note in table.notes:
             logging.getLogger("resus").info(note)
-        events.refuse_too_few(chosen, chosen.cohort(table), table.name)
+        _refuse_unfit(chosen, table)
         model, findings = chosen.fit(table)
         evidence = {
             "title": chosen.title,
@@ -49,8 +51,14 @@ def fit(
             "finding": [findings.headline, *findings.lines],
         }
         facts = {**model.facts, "evidence": evidence, "trained_with": sorted(table.present)}
-        model = replace(model, facts=facts)
+        model = replace(exclusions.enforced(model, table), facts=facts)
         store.save(model, folder / "model")
-        summary = write_report(folder, chosen.title, findings, model, table)
+        summary = write_report(folder, chosen.title, findings, model, table, f"fit {study}")
     log_what_was_left_out(findings, table)
     return Run(Path(out), summary)
+
+
+def _refuse_unfit(study: studies.Study, table: Table) -> None:
+    cohort = study.cohort(table)
+    events.refuse_too_few(study, cohort, table.name)
+    leaks.refuse_own(table, cohort, study.outcome)

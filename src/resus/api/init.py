@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from resus import atomic, columns
+from resus import atomic, columns, studies
 from resus.errors import InputError
 from resus.tables.drafting.draft import Draft, draft
 from resus.tables.files import formats
@@ -12,7 +12,7 @@ from resus.tables.load import Data
 from resus.tables.settings import FileSettings
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Drafted(os.PathLike[str]):
     """It stands for the file's path, and prints as what is left to do."""
 
@@ -22,7 +22,7 @@ class Drafted(os.PathLike[str]):
     def __fspath__(self) -> str:
         return str(self.path)
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         groups = {
             "Under standard headers": self.draft.standard,
             "Guessed, for you to check": self.draft.guessed,
@@ -47,7 +47,8 @@ def init(
         raise InputError(f"{path}: give --out a name that ends in .toml.")
     if path.exists() and not force:
         raise InputError(f"{path} already exists. Choose another --out, or add --force.")
-    drafted = draft(study, source, declared, FileSettings(encoding=encoding, sheet=sheet))
+    given = FileSettings(encoding=encoding, sheet=sheet)
+    drafted = draft(study, source, declared, given, studies.named(study).limits())
     with atomic.new_file(path) as file:
         file.write_text(drafted.text, encoding="utf-8")
     return Drafted(path, drafted)

@@ -10,6 +10,7 @@ from resus.api.saved import read_for
 from resus.errors import InputError
 from resus.model import store
 from resus.model.score import score
+from resus.tables.config import Config
 from resus.tables.load import Data
 from resus.tables.write import check_suffix, write
 
@@ -18,7 +19,7 @@ def predict(
     run: str | os.PathLike[str],
     data: Data,
     out: str | os.PathLike[str] | None = None,
-    config: str | os.PathLike[str] | None = None,
+    config: Config | None = None,
     policy: str = "full",
 ) -> pl.DataFrame:
     """One row per input row, in order: `patient_id`, `status`, `reason`, `use` and the advice."""

@@ -10,7 +10,7 @@ from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
 from resus import atomic, columns, parallel, progress, studies
-from resus.api import events
+from resus.api import events, exclusions
 from resus.api.resume import Progress, Task
 from resus.api.run import REPORT_FILES, Run, log_what_was_left_out
 from resus.api.saved import read_for
@@ -19,9 +19,10 @@ from resus.evaluate.power import Replicate, patients_needed
 from resus.model import store
 from resus.model.model import Model
 from resus.report.appendix import versions
-from resus.report.rehearsal import Rehearsal, findings
+from resus.report.policy.rehearsal import Rehearsal, findings
 from resus.report.write import write_sections
 from resus.studies.planting import Planted
+from resus.tables.config import Config
 from resus.tables.load import Data, load
 from resus.tables.settings import Settings, parse
 from resus.tables.table import Table
@@ -38,7 +39,7 @@ def rehearse(
     run: str | os.PathLike[str],
     data: Data,
     out: str | os.PathLike[str],
-    config: str | os.PathLike[str] | None = None,
+    config: Config | None = None,
     seed: int | None = None,
     *,
     gain: float | None = None,
@@ -67,10 +68,12 @@ def rehearse(
         atomic.new_folder(Path(out), force=force, holds=REPORT_FILES) as folder,
         parallel.on_cluster(cluster),
     ):
-        table = _read(model, data, config)
+        table = exclusions.marked(_read(model, data, config))
         table = replace(table, settings=table.settings.model_copy(update={"seed": seed}))
         included = study.cohort(table)
         events.refuse_too_few(study, included, table.name)
+        if included.bias:
+            raise InputError(f"{table.name}: no gain could be estimated, since {included.bias}.")
         with progress.stage("Planting the effect"), threadpool_limits(1):
             planted = study.plant(model, table, gain and gain / 100)
         inputs = {
@@ -86,7 +89,10 @@ def rehearse(
         batch = _CLUSTER_BATCH if cluster else _BATCH_PER_CORE * cpu_count()
         found = findings(_rehearsal(planted, kept, replicates, seed, batch), included)
         title = f"{study.title}: rehearsal"
-        summary = write_sections(folder, title, found, found.results, model, table)
+        command = (
+            f"rehearse --gain {100 * planted.gain:g} --replicates {replicates} --seed {seed} RUN"
+        )
+        summary = write_sections(folder, title, found, found.results, model, table, command)
     kept.path.unlink(missing_ok=True)
     log_what_was_left_out(found, table)
     return Run(Path(out), summary)
@@ -117,7 +123,7 @@ def _rehearsal(planted: Planted, kept: Progress, count: int, seed: int, batch: i
     )
 
 
-def _read(model: Model, data: Data, config: str | os.PathLike[str] | None) -> Table:
+def _read(model: Model, data: Data, config: Config | None) -> Table:
     table = read_for(model, data, model.columns, config, scoring=False)
     own = Settings(**model.settings)
     if config is None and own.select and table.sha256 == model.facts["evidence"]["data_sha256"]:

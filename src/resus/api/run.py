@@ -14,7 +14,7 @@ from resus.tables.table import Table
 REPORT_FILES = ("report.html", "summary.json", "study.toml", "tables", "figures", "rows")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Run(os.PathLike[str]):
     """A finished folder. It stands for its path, and prints as its finding."""
 
@@ -24,7 +24,7 @@ class Run(os.PathLike[str]):
     def __fspath__(self) -> str:
         return str(self.path)
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         headline, *lines = self.summary["finding"]
         mark = ["Simulated data: not for patient care."] if self.summary["simulated"] else []
         report = f"Report: {self.path / 'report.html'}"

@@ -1,7 +1,6 @@
 """Reading new patients for a saved model."""
 
 import logging
-import os
 from collections.abc import Sequence
 
 from resus import progress
@@ -9,17 +8,20 @@ from resus.errors import InputError
 from resus.model.model import Model
 from resus.tables import config as study_toml
 from resus.tables.column import Column
+from resus.tables.config import Config
 from resus.tables.load import Data, load
 from resus.tables.mapping import headers
 from resus.tables.settings import Settings
 from resus.tables.table import Table
+
+_DECISIVE = ("predictor", "eligibility")
 
 
 def read_for(
     model: Model,
     data: Data,
     columns: Sequence[Column],
-    config: str | os.PathLike[str] | None,
+    config: Config | None,
     *,
     scoring: bool,
 ) -> Table:
@@ -27,7 +29,7 @@ def read_for(
     with progress.stage("Reading"):
         table = load(data, columns, settings, scoring=scoring)
     trained_with = model.facts.get("trained_with", ())
-    inputs = [c for c in model.inputs() if c.role == "predictor" and c.name in trained_with]
+    inputs = [c for c in model.inputs() if c.role in _DECISIVE and c.name in trained_with]
     lacking = [c.name for c in inputs if c in columns and table.lacks(c)]
     # Advice that passed over a pulse of 170 headed "HR" would look like any other.
     if overlooked := [name for name in lacking if name in table.lookalikes]:

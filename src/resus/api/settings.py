@@ -1,40 +1,41 @@
 """A fit's settings: `study.toml`, the call's own choices, and the study's defaults."""
 
-import os
-from pathlib import Path
-
 from resus import studies
 from resus.errors import InputError
 from resus.tables import config as study_toml
+from resus.tables.config import Config
 from resus.tables.settings import Settings, parse
 
 
 def resolve(
     study: str,
-    config: str | os.PathLike[str] | None,
+    config: Config | None,
     *,
     method: str | None = None,
     seed: int | None = None,
     ablations: bool = False,
 ) -> Settings:
     chosen = studies.named(study)
-    given = Settings() if config is None else study_toml.read(Path(config))
+    given = Settings() if config is None else study_toml.read(config)
+    place = study_toml.name_of(config)
     if given.study not in (None, study):
         raise InputError(
-            f'{config} says study = "{given.study}", and this is a {study} fit. '
+            f'{place} says study = "{given.study}", and this is a {study} fit. '
             "Give the matching file to --config."
         )
     called = {"method": method, "seed": seed}
     called = {name: value for name, value in called.items() if value is not None}
     parse(Settings, called, "The call")
     given = given.model_copy(update={"study": study, **called})
+    if given.method == "paper" and not chosen.has_paper:
+        raise InputError(f"The {study} study has no paper's method. Use --method recommended.")
     if ablations and ("ablations" not in chosen.training.model_fields or given.method != "paper"):
         raise InputError("--ablations belongs to `fit ohca --method paper`. Leave it out here.")
 
     training = given.training | ({"ablations": True} if ablations else {})
     sections = {
-        "limits": parse(chosen.limits, given.limits, f"{config}, [limits]"),
-        "training": parse(chosen.training, training, f"{config}, [training]"),
+        "limits": parse(chosen.limits, given.limits, f"{place}, [limits]"),
+        "training": parse(chosen.training, training, f"{place}, [training]"),
     }
     return given.model_copy(
         update={k: v.model_dump(mode="json", exclude_none=True) for k, v in sections.items()}

@@ -5,11 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from resus import atomic, studies
+from resus.api import exclusions
 from resus.api.run import REPORT_FILES, Run, log_what_was_left_out
 from resus.api.saved import read_for
 from resus.errors import InputError
 from resus.model import store
 from resus.report.write import write_report
+from resus.tables.config import Config
 from resus.tables.load import Data
 
 SAME_DATA = (
@@ -22,7 +24,7 @@ def validate(
     run: str | os.PathLike[str],
     data: Data,
     out: str | os.PathLike[str],
-    config: str | os.PathLike[str] | None = None,
+    config: Config | None = None,
     *,
     recalibrate: bool = False,
     force: bool = False,
@@ -36,13 +38,17 @@ def validate(
         raise InputError(f"{out} holds the model being validated. Choose another --out.")
 
     with atomic.new_folder(Path(out), force=force, holds=(*REPORT_FILES, "recalibrated")) as folder:
-        table = read_for(model, data, model.columns, config, scoring=False)
+        table = exclusions.marked(read_for(model, data, model.columns, config, scoring=False))
         findings = study.validate(model, table)
         if table.sha256 == model.facts["evidence"]["data_sha256"]:
             findings = replace(findings, lines=[SAME_DATA, *findings.lines])
         if recalibrate and study.recalibrate:
             adjusted, findings = study.recalibrate(model, table, findings)
             store.save(adjusted, folder / "recalibrated" / "model")
-        summary = write_report(folder, f"{study.title}: validation", findings, model, table)
+        title, command = (
+            f"{study.title}: validation",
+            f"validate{' --recalibrate' * recalibrate} RUN",
+        )
+        summary = write_report(folder, title, findings, model, table, command)
     log_what_was_left_out(findings, table)
     return Run(Path(out), summary)

@@ -4,7 +4,7 @@ import logging
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option, Typer
+from typer import Argument, Exit, Option, Typer
 
 import resus
 
@@ -30,6 +30,21 @@ Cluster = Annotated[
     Option(metavar="ADDRESS", help="A Dask scheduler. Patient data go to it and its workers."),
 ]
 Force = Annotated[bool, Option("--force", help="Replace an earlier result at --out.")]
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"resus {resus.__version__}")
+        raise Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
 
 
 @app.command()
@@ -227,7 +242,14 @@ def audit(
 
 
 @app.command()
-def export(run: Run, out: OutFolder, force: Force = False) -> None:
+def export(
+    run: Run,
+    out: OutFolder,
+    force: Force = False,
+    review_by: Annotated[
+        str | None, Option(metavar="YYYY-MM-DD", help="The page gives no advice after this day.")
+    ] = None,
+) -> None:
     """Write the offline page and the printable card."""
-    page = resus.export(run, out, force=force)
+    page = resus.export(run, out, force=force, review_by=review_by)
     say(f"Open {page} on the device, and print {page.with_name('card.html')}")

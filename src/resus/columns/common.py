@@ -4,20 +4,23 @@ from resus.tables.column import Column
 
 PATIENT_ID = Column(
     "patient_id", "Patient", "text", "design",
-    synonyms=("id", "patient", "subject_id", "mrn", "case_id", "record_id"),
+    synonyms=("id", "patient", "subject_id", "mrn", "case_id", "record_id", "incident_no",
+              "incident_number", "incident_id"),
     note="The row number, if absent. One patient's rows stay on one side of every split.",
 )  # fmt: skip
 WHEN_AND_WHERE = (
     Column("year", "Year", "number", "design", range=(1900, 2300), whole=True,
            synonyms=("visit_year", "vyear", "yr")),
     Column("date", "Date", "date", "design",
-           synonyms=("visit_date", "arrival_date", "incident_date", "admission_date")),
+           synonyms=("visit_date", "arrival_date", "incident_date", "admission_date",
+                     "date_of_arrest", "arrest_date")),
     Column("site", "Site", "text", "design",
-           synonyms=("hospital", "agency", "centre", "center", "facility", "region")),
+           synonyms=("hospital", "agency", "ems_agency", "centre", "center", "facility", "region")),
     Column("simulated", "Simulated patient", "yes_no", "design",
            note="Written by `simulate`. It marks every result that comes of such rows."),
 )  # fmt: skip
 
+ADULT_YEARS = 18
 AGE = Column(
     "age", "Age", "number", required=True, unit="years", range=(0, 120), typical=(1, 110),
     synonyms=("age_years", "patient_age", "ageyrs"),

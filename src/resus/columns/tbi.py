@@ -12,7 +12,7 @@ BEDSIDE = (
     replace(common.TEMP_C, required=True, may_be_unobtainable=False),
     Column("map_mmhg", "Mean arterial pressure", "number", required=True, unit="mmHg",
            range=(0, 300), typical=(40, 140), loinc=("8478-0", "76536-2"),
-           synonyms=("map", "mbp", "meanbp", "mean_bp", "mean_arterial_pressure")),
+           synonyms=("map", "mbp", "meanbp", "mean_bp", "mean_arterial_pressure", "abpm")),
     replace(common.GCS, note="The lowest in the window."),
     Column("sofa", "SOFA score", "number", range=(0, 24), synonyms=("sofa_score", "sofa_24hours"),
            note="On each organ's worst value in the 24 hours to the end of the window."),

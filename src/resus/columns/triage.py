@@ -40,5 +40,5 @@ COLUMNS = (
            synonyms=("ktas_rn", "ktas_expert", "ktas_level")),
     Column("dead_on_arrival", "Dead on arrival", "yes_no", "eligibility", synonyms=("doa",)),
     Column("critical_care", "Critical care", "yes_no", "outcome", required=True,
-           synonyms=("icu", "icu_admission", "critical", "disposition")),
+           synonyms=("icu", "icu_admission", "critical", "disposition", "dispo")),
 )  # fmt: skip

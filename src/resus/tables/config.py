@@ -2,19 +2,27 @@
 
 import os
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from resus.errors import InputError
 from resus.tables.column import Column
 from resus.tables.settings import KeptPredictor, Settings, parse, unknown_name
 
 MAX_BYTES = 20_000_000
+# The path of a study.toml, or what one would hold.
+Config: TypeAlias = str | os.PathLike[str] | Mapping[str, Any]
 
 
-def read(path: str | os.PathLike[str]) -> Settings:
-    path = Path(path)
+def name_of(config: Config | None) -> str:
+    return "config" if config is None or isinstance(config, Mapping) else os.fspath(config)
+
+
+def read(config: Config) -> Settings:
+    if isinstance(config, Mapping):
+        return _with_files_beside(parse(Settings, dict(config), name_of(config)), Path.cwd())
+    path = Path(config)
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path} is too large to be settings. Give --config a study.toml.")
@@ -41,9 +49,7 @@ def dumps(settings: Settings) -> str:
     return tomlkit.dumps(always | _without_none(chosen))
 
 
-def for_new_data(
-    run: Settings, config: str | os.PathLike[str] | None, columns: Sequence[Column] = ()
-) -> Settings:
+def for_new_data(run: Settings, config: Config | None, columns: Sequence[Column] = ()) -> Settings:
     """How a fitted run reads other patients.
 
     A `config` takes the place of the run's mapping. `columns`, all of the model's, lets a
@@ -55,7 +61,12 @@ def for_new_data(
     given = read(config)
     if given.study and run.study and given.study != run.study:
         raise InputError(
-            f'{config} is for the study "{given.study}", and the run is for "{run.study}".'
+            f'{name_of(config)} is for the study "{given.study}", and the run is for "{run.study}".'
+        )
+    if any(run.exclusions.get(name) != rule for name, rule in given.exclusions.items()):
+        raise InputError(
+            f"{name_of(config)}, [exclusions]: these are not the run's, and a model keeps those it "
+            "was fitted with. Fit again, or remove them here and map their headers under [columns]."
         )
     if columns and (problems := unknown_columns(given, columns)):
         raise InputError(*problems)
@@ -71,7 +82,7 @@ def for_new_data(
 
 
 def unknown_columns(settings: Settings, columns: Sequence[Column]) -> list[str]:
-    known = [*(column.name for column in columns), *settings.predictors]
+    known = [*(column.name for column in columns), *settings.predictors, *settings.exclusions]
     advice = {"columns": " A predictor of your own goes under [predictors].", "select": ""}
     return [
         f"study.toml, {table}: {unknown_name('column', name, known)}{advice[table]}"

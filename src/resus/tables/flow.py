@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-# `load` adds this Boolean column where study.toml has a `[select]`.
-NOT_SELECTED = "not_selected"
+_MARK = "excluded: "
 
 
 @dataclass(frozen=True)
@@ -16,25 +15,33 @@ class Cohort:
     excluded: pl.DataFrame
     # Every reason in the order applied, with its count.
     flow: Mapping[str, int]
+    # Why those who are left cannot stand for the eligible. It completes "No estimate, since ...".
+    bias: str | None = None
+
+    @property
+    def reasons(self) -> str:
+        """For a message: how many rows each reason excluded."""
+        return "; ".join(f"{rows:,} ({reason})" for reason, rows in self.flow.items() if rows)
 
     @property
     def read(self) -> int:
         return self.included.height + sum(self.flow.values())
 
 
-def exclude(
-    frame: pl.DataFrame, rules: Mapping[str, pl.Expr], *, whole_patients: bool = False
-) -> Cohort:
+def marker(reason: str) -> str:
+    """The name of a Boolean column whose true rows every cohort leaves out, for that reason."""
+    return _MARK + reason
+
+
+def exclude(frame: pl.DataFrame, rules: Mapping[str, pl.Expr]) -> Cohort:
     """Apply each rule, a reason and the rows that it removes, in order. Unknown removes nobody.
 
-    With `whole_patients`, a rule that holds on any row removes the patient, and the flow counts
-    rows still. Rows outside the `[select]` of study.toml go first.
+    The rows that have a `marker` go first.
     """
-    if NOT_SELECTED in frame.columns:
-        rules = {"Outside the selection in study.toml": pl.col(NOT_SELECTED), **rules}
+    own = {n.removeprefix(_MARK): pl.col(n) for n in frame.columns if n.startswith(_MARK)}
+    rules = own | {why: own[why] | rule if why in own else rule for why, rule in rules.items()}
     reason = pl.lit(None, pl.Enum(list(rules)))
     for text, applies in reversed(list(rules.items())):
-        applies = applies.any().over("patient_id") if whole_patients else applies
         reason = pl.when(applies).then(pl.lit(text, pl.Enum(list(rules)))).otherwise(reason)
     marked = frame.with_columns(reason=reason)
     excluded = marked.filter(pl.col("reason").is_not_null())

@@ -13,8 +13,8 @@ from resus.tables import config, words
 from resus.tables.column import Column
 from resus.tables.files import formats
 from resus.tables.files.sheet import Sheet, Wanted
-from resus.tables.flow import NOT_SELECTED
-from resus.tables.mapping import companions, headers, inherit, predictors
+from resus.tables.flow import marker
+from resus.tables.mapping import ambiguity, companions, headers, inherit, own
 from resus.tables.mapping.reader import Reader
 from resus.tables.settings import Code, FileSettings, PredictorSettings, Settings
 from resus.tables.table import Table
@@ -60,7 +60,10 @@ def load_what_can_be(
     """The table with its unreadable columns empty, and what is wrong with each."""
     source = formats.as_source(data)
     sha256 = "" if each_alone else formats.sha256(source)
-    columns, problems = (list(columns), []) if scoring else _with_own(columns, settings)
+    problems: list[str] = []
+    if not scoring:
+        columns, problems = own.added_to(columns, settings)
+        problems += config.unknown_columns(settings, columns)
     is_for_this_file = not settings.file.inherited or sha256 == settings.file.sha256
     wanted = headers.wanted(columns, settings, scoring=scoring)
     if is_for_this_file:
@@ -72,6 +75,7 @@ def load_what_can_be(
 
     reader = Reader(source, sheet, settings, scoring, each_alone, applies, problems=problems)
     _add_all(reader, columns)
+    reader.problems += ambiguity.problems(reader.forms, sheet, settings)
     series = {"row": sheet.rows, **reader.series}
     if "year" in series and "date" in series and series["date"].count():
         series["year"] = series["year"].fill_null(series["date"].dt.year())
@@ -85,11 +89,11 @@ def load_what_can_be(
     )
     series["patient_id"] = _identifiers(series.get("patient_id"), sheet)
     if selected is not None:
-        series[NOT_SELECTED] = ~selected
+        series[marker("Outside the selection in study.toml")] = ~selected
     faults = pl.concat(reader.faults).sort("row", maintain_order=True) if reader.faults else FAULTS
     lookalikes = _lookalikes(reader)
     unread = (headers.not_read(name, header) for name, header in lookalikes.items())
-    notes = (*sheet.notes, *reader.notes, *unread)
+    notes = (*sheet.notes, *unread)
     resolved = _resolved(reader, sha256)
     table = Table(
         pl.DataFrame(series),
@@ -103,16 +107,6 @@ def load_what_can_be(
         lookalikes,
     )
     return table, list(dict.fromkeys(reader.problems))
-
-
-def _with_own(columns: Sequence[Column], settings: Settings) -> tuple[list[Column], list[str]]:
-    every, problems = list(columns), config.unknown_columns(settings, columns)
-    for name, how in settings.predictors.items():
-        faults = predictors.faults_in(name, how, columns)
-        problems += faults
-        if not faults and all(column.name != name for column in columns):
-            every.append(predictors.declare(name, how))
-    return every, problems
 
 
 def _read_and_join(
@@ -139,12 +133,12 @@ def _read_and_join(
 
 def _add_all(reader: Reader, columns: Sequence[Column]) -> None:
     """Each column's text is let go after its last use, so a long file is not held twice."""
-    keys = [headers.header_keys(column, reader.settings) for column in columns]
-    uses = Counter(key for own in keys for key in own)
-    for column, own in zip(columns, keys, strict=True):
+    keys = [headers.keys_read(column, reader.settings) for column in columns]
+    uses = Counter(key for its in keys for key in its)
+    for column, its in zip(columns, keys, strict=True):
         reader.add(column)
-        uses.subtract(own)
-        for key in own:
+        uses.subtract(its)
+        for key in its:
             for position in () if uses[key] else reader.sheet.by_key.get(key, ()):
                 reader.sheet.cells.pop(position, None)
 
@@ -197,13 +191,16 @@ def _resolved(reader: Reader, sha256: str) -> Settings:
     settings = reader.settings
     if not reader.applies:
         return settings
-    own = {n: how for n, how in reader.resolved.items() if isinstance(how, PredictorSettings)}
-    mapped = {n: how for n, how in reader.resolved.items() if n not in own and how.model_fields_set}
+    resolved = reader.resolved.items()
+    predictors = {name: how for name, how in resolved if isinstance(how, PredictorSettings)}
+    mapped = {
+        name: how for name, how in resolved if name not in predictors and how.model_fields_set
+    }
     file = settings.file
     return settings.model_copy(
         update={
             "file": file if file.inherited else file.model_copy(update={"sha256": sha256}),
             "columns": settings.columns | mapped,
-            "predictors": settings.predictors | own,
+            "predictors": settings.predictors | predictors,
         }
     )

@@ -18,11 +18,17 @@ class Section(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, given: Any) -> Any:
-        known = list(cls.model_fields)
-        unknown = [key for key in given if key not in known] if isinstance(given, dict) else []
+        known = cls.suggested_keys()
+        unknown = (
+            [key for key in given if key not in cls.model_fields] if isinstance(given, dict) else []
+        )
         if unknown:
             raise ValueError(" ".join(unknown_name("key", key, known) for key in unknown))
         return given
+
+    @classmethod
+    def suggested_keys(cls) -> list[str]:
+        return list(cls.model_fields)
 
 
 class FileSettings(Section):
@@ -86,6 +92,10 @@ class ColumnSettings(Section):
     since: str | None = Field(
         default=None, description="A header. The value is the time from that timestamp to `source`"
     )
+    median: float | None = Field(
+        default=None,
+        description="Written by `fit` for a standard header in another unit, to judge later files",
+    )
 
     @field_validator("missing", "unobtainable", "codes", mode="before")
     @classmethod
@@ -105,10 +115,29 @@ class PredictorSettings(ColumnSettings):
         default=(),
         description="Of a category. By default those of `codes`, or else those in the data",
     )
+    known_before: bool = Field(
+        default=False,
+        description="It is recorded before the decision, though it seems to leak the outcome",
+    )
 
 
 class KeptPredictor(PredictorSettings):
     """A run's own predictor, where the config for new data does not mention it."""
+
+
+class ExclusionSettings(Section):
+    label: str | None = Field(default=None, description="Its name in the report and on the page")
+    below: float | None = Field(default=None, description="A number under this excludes")
+    above: float | None = Field(default=None, description="A number over this excludes")
+    levels: tuple[str, ...] = Field(default=(), description="These levels of a category exclude")
+
+    @classmethod
+    def suggested_keys(cls) -> list[str]:
+        return [*cls.model_fields, *ColumnSettings.model_fields]
+
+    @property
+    def has_bounds(self) -> bool:
+        return self.below is not None or self.above is not None
 
 
 class JoinSettings(Section):
@@ -152,6 +181,7 @@ class Settings(Section):
     file: FileSettings = Field(default_factory=FileSettings)
     columns: dict[str, ColumnSettings] = {}
     predictors: dict[str, PredictorSettings] = {}
+    exclusions: dict[str, ExclusionSettings] = {}
     join: JoinSettings | None = None
     select: dict[str, tuple[Code, ...]] = {}
     split: SplitSettings = Field(default_factory=SplitSettings)
@@ -164,6 +194,28 @@ class Settings(Section):
     @classmethod
     def _one_value_is_a_list(cls, given: Any) -> Any:
         return _listed(given)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _exclusions_are_mapped_as_columns(cls, given: Any) -> Any:
+        """The rule belongs to the model, and its header and codes only to this file."""
+        if not (_is_table_of_tables(given, "exclusions") and _is_table_of_tables(given, "columns")):
+            return given
+        rules, columns = {}, dict(given.get("columns", {}))
+        for name, keys in given.get("exclusions", {}).items():
+            mapping = {key: keys[key] for key in keys if key in ColumnSettings.model_fields}
+            if mapping and (name in columns or name in given.get("predictors", ())):
+                raise ValueError(
+                    f"{name} is mapped twice. Move {', '.join(mapping)} out of [exclusions.{name}]."
+                )
+            rules[name] = {key: keys[key] for key in keys if key not in mapping}
+            columns |= {name: mapping} if mapping else {}
+        return given | {"exclusions": rules, "columns": columns} if rules else given
+
+
+def _is_table_of_tables(given: Any, key: str) -> bool:
+    tables = given.get(key, {}) if isinstance(given, dict) else None
+    return isinstance(tables, dict) and all(isinstance(one, dict) for one in tables.values())
 
 
 def _listed(given: Any) -> Any:

@@ -92,6 +92,12 @@ def find(spelling: str, column: Column) -> Unit | None:
     return next((unit for unit in of(column) if key in _keys(unit)), None)
 
 
+def in_brackets(header: str, column: Column) -> Unit | None:
+    """The unit that a header such as "Temp (F)" names."""
+    named = re.search(r"[(\[]([^()]*[^\W\d][^()]*)[)\]]$", header)
+    return find(named[1], column) if named and column.unit else None
+
+
 def is_unit(spelling: str) -> bool:
     return any(_key(spelling) in _keys(unit) for unit in UNITS)
 

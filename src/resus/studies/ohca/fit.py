@@ -30,6 +30,7 @@ def validate(model: Model, table: Table) -> Findings:
     frame, outcomes = with_outcomes(patients.included)
     plan = plan_for(table, frame.height)
     evaluation = cross_fit(frame, plan, table.settings.seed, outcomes, saved_policies(model))
+    evaluation = replace(evaluation, bias=patients.bias)
     return findings(Run(table, patients, plan, model, evaluation, is_validation=True))
 
 
@@ -46,6 +47,7 @@ def _recommended(table: Table) -> tuple[Model, Findings]:
     plan = plan_for(table, frame.height)
     with progress.stage("Learning the advice"):
         advice, evaluation = analyse(frame, plan, table.settings.seed, outcomes)
+    evaluation = replace(evaluation, bias=patients.bias)
     model = assemble(table, frame, advice, evaluation)
     return model, findings(Run(table, patients, plan, model, evaluation))
 
@@ -67,6 +69,7 @@ def _by_paper(table: Table) -> tuple[Model, Findings]:
     with progress.stage("Distilling the protocol"):
         advice = learn_from(training, plan, published.leave_at_min)
     evaluation = cross_fit(test, plan, table.settings.seed, outcomes, advice.policies)
+    evaluation = replace(evaluation, bias=patients.bias)
     model = assemble(table, training, advice, evaluation)
     return model, findings(Run(table, patients, plan, model, evaluation, published=published))
 

@@ -15,12 +15,13 @@ from resus.tables.drafting import guess
 from resus.tables.drafting.guess import Match, Question
 from resus.tables.files import formats
 from resus.tables.files.sheet import Sheet, Wanted, WrongEncodingError
-from resus.tables.settings import ColumnSettings, FileSettings
-from resus.tables.values import cells
+from resus.tables.settings import ColumnSettings, FileSettings, Section
+from resus.tables.values import cells, compound
 from resus.tables.values.cells import Cells, Reading
 
 ROWS_SAMPLED = 200_000
 _MOST_NEIGHBOURS = 50
+_MOST_DESCRIBED = 500
 _ENCODING = """\
 # TO FILL: the file is not UTF-8, so accented or other non-English text below may be garbled. Name
 # its encoding, such as "cp1252" (Western Windows), "cp1254" (Turkish) or "cp949" (Korean).
@@ -31,6 +32,11 @@ _MORE = """\
 # [predictors.my_predictor]
 # source = ""
 # kind = "number"  # or "yes_no" or "category"
+
+# To leave patients out of the study and give them no advice, by a yes/no column or by a number:
+# [exclusions]
+# pregnant = { source = "" }
+# core_temperature = { source = "", unit = "C", below = 30 }
 
 # To take outcomes from another file:
 # [join]
@@ -53,7 +59,11 @@ class Draft:
 
 
 def draft(
-    study: str, source: Path | pl.DataFrame, columns: Sequence[Column], file: FileSettings
+    study: str,
+    source: Path | pl.DataFrame,
+    columns: Sequence[Column],
+    file: FileSettings,
+    limits: Section,
 ) -> Draft:
     known = {word for column in columns for word in (column.name, *column.synonyms)}
     wanted, is_decoded = Wanted(None, known, ROWS_SAMPLED), True
@@ -82,13 +92,13 @@ def draft(
         if questions or not is_standard:
             entries.append(_entry(column, match, questions, is_standard))
 
-    used = {match.header for match in matches.values()}
-    unused = [words.shown(header) for header in sheet.headers if header and header not in used]
-    absent = [c.name for c in columns if c.name not in (*matches, *to_fill, "simulated")]
+    absent = [c for c in columns if c.name not in (*matches, *to_fill, "simulated")]
     lists = {
         "Under standard headers": standard,
-        "Optional, not found": absent,
-        "Your other headers": unused,
+        "Not found, so they exclude nobody until mapped": [
+            column.name for column in absent if column.role == "eligibility"
+        ],
+        "Optional, not found": [column.name for column in absent if column.role != "eligibility"],
     }
     parts = [
         _opening(study, sheet, file, is_decoded),
@@ -96,9 +106,11 @@ def draft(
         "".join(
             _comment(f"{title}: {', '.join(names)}.") for title, names in lists.items() if names
         ),
+        _other_headers(sheet, {match.header for match in matches.values()}),
         _MORE,
+        _limits(limits),
     ]
-    return Draft("\n".join(parts), tuple(standard), tuple(guessed), tuple(to_fill))
+    return Draft("\n".join(filter(None, parts)), tuple(standard), tuple(guessed), tuple(to_fill))
 
 
 def _opening(study: str, sheet: Sheet, file: FileSettings, is_decoded: bool) -> str:
@@ -111,6 +123,30 @@ def _opening(study: str, sheet: Sheet, file: FileSettings, is_decoded: bool) -> 
         + f'study = "{study}"\n\n[file]\n{tomlkit.dumps(given) if is_decoded else _ENCODING}'
         + "# missing = []  # codes that mean unknown in every column\n"
     )
+
+
+def _other_headers(sheet: Sheet, used: set[str]) -> str:
+    """With the values of each that holds a few codes, so that they need not be looked up."""
+    lines = []
+    for position, raw in sheet.cells.items():
+        if (header := sheet.headers[position]) not in used:
+            held = (
+                guess.held(raw, sheet.labels.get(position, {}))
+                if len(lines) < _MOST_DESCRIBED
+                else ""
+            )
+            lines.append(_comment(f'"{words.shown(header)}"{f": {held}" * bool(held)}', "  "))
+    return "# Your other headers:\n" + "".join(lines) if lines else ""
+
+
+def _limits(limits: Section) -> str:
+    """Those that are one number each, at their defaults."""
+    lines = [
+        f"# {key} = {value}  # {type(limits).model_fields[key].description}\n"
+        for key, value in limits
+        if not isinstance(value, Section)
+    ]
+    return "# To bound the advice. These are the defaults:\n# [limits]\n" + "".join(lines)
 
 
 def _not_found(column: Column) -> str:
@@ -138,9 +174,12 @@ def _meaning(column: Column) -> str:
     return f"{column.label}{f' ({column.unit})' * bool(column.unit)}. {column.note}".strip()
 
 
-def _comment(text: str) -> str:
+def _comment(text: str, indent: str = "") -> str:
     printable = "".join(character if character.isprintable() else " " for character in text)
-    return "".join(f"# {line}\n" for line in textwrap.wrap(printable, 96, break_on_hyphens=False))
+    lines = textwrap.wrap(
+        printable, 96, initial_indent=indent, subsequent_indent=2 * indent, break_on_hyphens=False
+    )
+    return "".join(f"# {line}\n" for line in lines)
 
 
 def _questions(
@@ -152,6 +191,8 @@ def _questions(
     place, section = words.shown(match.header), f"[columns.{column.name}]"
     reading = Reading(column, how, file, place, section, False, sheet.semicolons, labels)
     found = cells.of(sheet.cells[position], place)
+    if match.has_both_pressures:
+        found = cells.of(compound.own_pressure(found, column.name), place)
     if column.kind == "text" and column.role == "predictor" and not labels:
         return _about_text(found, reading, match.header, source)
     return guess.questions(found, reading)
@@ -160,7 +201,7 @@ def _questions(
 def _about_text(
     found: Cells, reading: Reading, header: str, source: Path | pl.DataFrame
 ) -> list[Question]:
-    counts = guess.counted(found, reading, range(len(found.distinct)))
+    counts = guess.counted(found, range(len(found.distinct)))
     if not counts or not all(map(words.is_number, counts)):
         return []
     beside = _code_list_beside(source, header) if isinstance(source, Path) else ""

@@ -1,19 +1,23 @@
 """Which of a user's headers may be which column, and what its cells leave to be said."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 
 import numpy as np
+import polars as pl
 
 from resus.errors import InputError
 from resus.tables import units, words
 from resus.tables.column import Column
-from resus.tables.values import categories, numbers, plausible, times
-from resus.tables.values.cells import Cells, Reading
+from resus.tables.values import categories, compound, numbers, plausible, times
+from resus.tables.values.cells import Cells, Reading, of
 
 _MOST_CODES = 12
+# A rarer value could be a patient's name or number.
+_FEWEST_ROWS_SHOWN = 5
+_BOTH_PRESSURES = ("bp", "blood_pressure", "bloodpressure", "nibp")
 _SENTINEL = re.compile(r"-\d+|9{2,}[6-9](?:\.9+)?|8{3,}|7{3,}")
 
 
@@ -23,6 +27,7 @@ class Match:
     # The unit that the header itself names, as "Temp (F)" does.
     unit: str | None = None
     rivals: tuple[str, ...] = ()
+    has_both_pressures: bool = False
 
 
 @dataclass(frozen=True)
@@ -45,6 +50,9 @@ def match(columns: Sequence[Column], headers: Sequence[str]) -> dict[str, Match]
                     best.header, best.unit, tuple(m.header for m in rivals)
                 )
                 free.remove(best.header)
+    both = [header for header in free if words.header_key(header) in _BOTH_PRESSURES]
+    if both and {column.name for column in columns} - matches.keys() >= {*compound.PRESSURES}:
+        matches |= dict.fromkeys(compound.PRESSURES, Match(both[0], has_both_pressures=True))
     return matches
 
 
@@ -82,11 +90,6 @@ def _names(column: Column) -> list[str]:
     return [name.replace("_", "") for name in names]
 
 
-def holds_timestamps(cells: Cells) -> bool:
-    known = cells.distinct.drop_nulls()
-    return known.str.contains(r"\d:\d\d|\d[-/.]\w+[-/.]\d\d").sum() > len(known) / 2
-
-
 def questions(cells: Cells, reading: Reading) -> list[Question]:
     kind = reading.column.kind
     try:
@@ -99,7 +102,22 @@ def questions(cells: Cells, reading: Reading) -> list[Question]:
     return _about_levels(cells, reading) if kind in ("yes_no", "category") else []
 
 
-def counted(cells: Cells, reading: Reading, positions: Sequence[int]) -> dict[str, int]:
+def held(raw: pl.Series, labels: Mapping[str, str]) -> str:
+    """What a column holds, if that is times or a few common values."""
+    try:
+        found = of(raw, "")
+    except InputError:
+        return ""
+    if plausible.holds_timestamps(found):
+        return "dates or times"
+    if found.distinct.n_unique() > 2 * _MOST_CODES:
+        return ""
+    counts = counted(found, range(len(found.distinct)))
+    common = {value: rows for value, rows in counts.items() if rows >= _FEWEST_ROWS_SHOWN}
+    return _described(common, labels) + " and rarer values" * (0 < len(common) < len(counts))
+
+
+def counted(cells: Cells, positions: Sequence[int]) -> dict[str, int]:
     """The rows of each of those values, the commonest first, less those that mean unknown."""
     counts: dict[str, int] = {}
     for position, cell in zip(positions, cells.distinct[list(positions)].to_list(), strict=True):
@@ -109,10 +127,10 @@ def counted(cells: Cells, reading: Reading, positions: Sequence[int]) -> dict[st
     return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))
 
 
-def _described(counts: dict[str, int], reading: Reading) -> str:
+def _described(counts: dict[str, int], labels: Mapping[str, str]) -> str:
     parts = [
         words.listed([value])
-        + (f" = {words.shown(reading.labels[value])}" if value in reading.labels else "")
+        + (f" = {words.shown(labels[value])}" if value in labels else "")
         + f" ({rows:,} {'row' if rows == 1 else 'rows'})"
         for value, rows in list(counts.items())[:_MOST_CODES]
     ]
@@ -122,7 +140,7 @@ def _described(counts: dict[str, int], reading: Reading) -> str:
 def _about_levels(cells: Cells, reading: Reading) -> list[Question]:
     if not categories.parse_levels(cells, reading).problems:
         return []
-    found = _described(counted(cells, reading, range(len(cells.distinct))), reading)
+    found = _described(counted(cells, range(len(cells.distinct))), reading.labels)
     levels = ", ".join(f"{level} = []" for level in categories.levels_of(reading.column))
     evidence = f"It holds {found}. Say what each means."
     return [Question(evidence, (f"codes = {{ {levels} }}", "missing = []"))]
@@ -130,7 +148,7 @@ def _about_levels(cells: Cells, reading: Reading) -> list[Question]:
 
 def _about_numbers(cells: Cells, reading: Reading) -> list[Question]:
     column, how = reading.column, reading.how
-    if holds_timestamps(cells) and units.find("s", column):
+    if plausible.holds_timestamps(cells) and units.find("s", column):
         evidence = "It holds dates or times. If they are moments, name the header to count from."
         return [Question(evidence, ('since = ""',))]
     parsed, written = numbers.parse(cells, reading)
@@ -149,9 +167,11 @@ def _about_numbers(cells: Cells, reading: Reading) -> list[Question]:
         for extreme in (np.nanmin(written), np.nanmax(written)):
             is_code = _SENTINEL.fullmatch(f"{extreme:g}") and (extreme > 0 or not column.range)
             odd |= (written == extreme) & bool(is_code)
-    counts = counted(cells, reading, np.flatnonzero(odd).tolist())
+    counts = counted(cells, np.flatnonzero(odd).tolist())
     codes = {value: rows for value, rows in counts.items() if rows > 1}
     if codes:
         settings = ("missing = []", *["unobtainable = []"] * column.may_be_unobtainable)
-        found.append(Question(f"These may be codes: {_described(codes, reading)}.", settings))
+        found.append(
+            Question(f"These may be codes: {_described(codes, reading.labels)}.", settings)
+        )
     return found

@@ -13,7 +13,7 @@ import pyarrow.csv
 
 from resus.errors import InputError
 from resus.tables.files import sheet
-from resus.tables.files.layout import NOT_A_ROW, Layout, layout_of
+from resus.tables.files.layout import NOT_A_ROW, Layout, layout_of, padded_quote
 from resus.tables.files.sheet import Sheet, Wanted
 from resus.tables.settings import FileSettings
 
@@ -123,14 +123,14 @@ def _batches(
     is_utf8 = codecs.lookup(encoding).name.startswith("utf-8")
     try:
         with _opened(path) as stream:
+            text = pa.transcoding_input_stream(stream, "utf-8" if is_utf8 else encoding, "utf-8")
             yield from pyarrow.csv.open_csv(
-                stream,
+                _unpadded(text, layout.separator) if layout.has_padded_quotes else text,
                 pyarrow.csv.ReadOptions(
                     use_threads=False,
                     block_size=_BLOCK_BYTES,
                     skip_rows=layout.lines_before_data,
                     column_names=names,
-                    encoding="utf8" if is_utf8 else encoding,
                 ),
                 pyarrow.csv.ParseOptions(
                     delimiter=layout.separator,
@@ -151,6 +151,20 @@ def _batches(
             raise
 
 
+def _unpadded(stream: pa.NativeFile, separator: str) -> pa.NativeFile:
+    """Arrow takes a quotation mark after a space for text, and has no option to skip the space."""
+    padding, held = re.compile(padded_quote(separator).encode()), bytearray()
+
+    def transform(block: pa.Buffer) -> bytes:
+        text = padding.sub(b"", bytes(held) + block.to_pybytes())
+        # A block may end within the padding, which then waits for the next.
+        end = max(len(text.rstrip(b' "')) - 1, 0) if len(block) else len(text)
+        held[:] = text[end:]
+        return text[:end]
+
+    return pa.TransformInputStream(stream, transform)
+
+
 def _check_cells(
     batch: pa.RecordBatch, frame: pl.DataFrame, layout: Layout, name: str, first_row: int
 ) -> None:
@@ -164,7 +178,7 @@ def _check_cells(
             raise InputError(
                 f"{name}, row {first_row + filled.arg_true()[0]:,}: there are more cells than the "
                 f"header's {layout.named}. Give every column a header, and put quotation marks "
-                "round a cell that holds the separator, with no space before them."
+                "round a cell that holds the separator."
             )
         text = content.to_pybytes() if content else b""
         if b"\n" in text or b"\r" in text:

@@ -27,6 +27,8 @@ class Layout:
     named: int
     header_row: int
     lines_before_data: int
+    # As in `40, "fall, at home"`.
+    has_padded_quotes: bool
 
 
 def layout_of(start: str, path: Path, settings: FileSettings, wanted: Wanted) -> Layout:
@@ -51,14 +53,21 @@ def layout_of(start: str, path: Path, settings: FileSettings, wanted: Wanted) ->
     sheet.check_shape(path.name, 0, len(headers))
     before_data = first + reader.line_num
     # Some programs end the header with a separator and not the rows, or the other way about.
-    rows = csv.reader(lines[before_data:], delimiter=separator)
+    rows = csv.reader(lines[before_data:], delimiter=separator, skipinitialspace=True)
     widths = Counter(len(row) for row in rows if any(row))
     width = widths.most_common(1)[0][0] if widths else len(headers)
     if any(headers[width:]) or widths[len(headers)]:
         width = len(headers)
     sheet.check_shape(path.name, 0, width)
     padded = (headers + [""] * width)[:width]
-    return Layout(separator, padded, len(headers), header_row, before_data)
+    is_padded = ' "' in text and re.search(padded_quote(separator), text) is not None
+    return Layout(separator, padded, len(headers), header_row, before_data, is_padded)
+
+
+def padded_quote(separator: str) -> str:
+    """Spaces before a quotation mark that opens a cell, and does not close or double one."""
+    mark = re.escape(separator)
+    return f'(?<=[{mark}\r\n]) +(?="[^"{mark}\r\n])'
 
 
 def _separator(lines: list[str]) -> str:

@@ -7,7 +7,7 @@ from resus.tables import units, words
 from resus.tables.column import Column
 from resus.tables.files.sheet import Sheet, Wanted
 from resus.tables.settings import ColumnSettings, Settings, unknown_name
-from resus.tables.values import categories
+from resus.tables.values import categories, compound
 
 _STANDARD = ColumnSettings()
 
@@ -27,8 +27,26 @@ def header_keys(column: Column, settings: Settings) -> set[str]:
     return {words.header_key(h) for h in (column.name, how.source, how.since, flag) if h}
 
 
+def unit_keys(column: Column, settings: Settings) -> set[str]:
+    """The headers that would give each row's own unit, as "Age units" does."""
+    how = settings_of(column.name, settings)
+    if not column.unit or how.unit or how.since or how.scale != 1:
+        return set()
+    stems = {column.name, words.header_key(how.source or column.name)}
+    return {f"{stem}_{suffix}" for stem in stems for suffix in ("unit", "units", "modifier")}
+
+
+def holds_both_pressures(header: str, settings: Settings) -> bool:
+    sources = (settings_of(name, settings).source or name for name in compound.PRESSURES)
+    return all(words.header_key(source) == words.header_key(header) for source in sources)
+
+
+def keys_read(column: Column, settings: Settings) -> set[str]:
+    return header_keys(column, settings) | unit_keys(column, settings)
+
+
 def wanted(columns: Sequence[Column], settings: Settings, *, scoring: bool) -> Wanted:
-    read = {key for column in columns for key in header_keys(column, settings)}
+    read = {key for column in columns for key in keys_read(column, settings)}
     read |= {words.header_key(settings.join.on)} if settings.join else set()
     identifiers = header_keys(Column("patient_id", "", "text"), settings) if scoring else None
     return Wanted(read, read.union(*(c.synonyms for c in columns)), identifiers=identifiers)
@@ -89,4 +107,5 @@ def absent(column: Column, header: str, sheet: Sheet, section: str) -> str:
             f"Its headers are {words.listed(filter(None, sheet.headers), 12)}. Name the right one "
             f"as the source under {section} in study.toml, which `resus init` drafts."
         )
+    remedy += "" if column.required else " If the file has none, set ignore = true there."
     return f"{sheet.name} has no column {either} ({column.label}). {remedy}"

@@ -10,8 +10,15 @@ from resus.tables import words
 from resus.tables.column import Column
 from resus.tables.files.sheet import Sheet
 from resus.tables.mapping import headers
-from resus.tables.settings import Code, ColumnSettings, FileSettings, KeptPredictor, Settings
-from resus.tables.values import categories, numbers
+from resus.tables.settings import (
+    Code,
+    ColumnSettings,
+    FileSettings,
+    KeptPredictor,
+    PredictorSettings,
+    Settings,
+)
+from resus.tables.values import categories
 
 
 def is_own_export(sheet: Sheet, columns: Sequence[Column], settings: Settings) -> bool:
@@ -39,6 +46,12 @@ def is_under_its_name(column: Column, how: ColumnSettings, sheet: Sheet) -> bool
     return renamed and isinstance(how, KeptPredictor)
 
 
+def under_its_name(column: Column, how: ColumnSettings) -> PredictorSettings:
+    """The declaration of a run's own predictor, less the mapping of the registry's export."""
+    declared = how.model_dump(include={"kind", "label", "range", "unit"})
+    return PredictorSettings(**declared, levels=tuple(column.levels), otherwise=_pool(column, how))
+
+
 def elsewhere(
     column: Column, how: ColumnSettings, file: FileSettings, sheet: Sheet
 ) -> tuple[ColumnSettings, FileSettings]:
@@ -52,22 +65,13 @@ def elsewhere(
     if has_standard and source == column.name and not how.since:
         return (how, file) if column.own else (_where_standard_is_silent(column, how, file), plain)
     if has_standard or how.ignore:
-        pooled = column.own and not how.codes
-        return ColumnSettings(otherwise=how.otherwise if pooled else None), plain
+        return ColumnSettings(otherwise=_pool(column, how)), plain
     return how, file
 
 
-def changed_meaning(column: Column, was: ColumnSettings, now: ColumnSettings) -> list[str]:
-    """A note, where the run's own file had this very header in other units or codes."""
-    same_header = (was.source or column.name) == column.name and not was.ignore
-    scaled = was.scale != 1 or numbers.given_unit(column, was) != numbers.given_unit(column, now)
-    dropped = (was.codes and not now.codes) or not set(was.missing) <= set(now.missing)
-    if was is now or not same_header or not (scaled or dropped):
-        return []
-    return [
-        f"{column.name} was read in its standard unit and codes, which are not those of the file "
-        "that the run was fitted on. If this file is like that one, add --config RUN/study.toml."
-    ]
+def _pool(column: Column, how: ColumnSettings) -> str | None:
+    """The level of an own category's rare values."""
+    return how.otherwise if column.own and not how.codes else None
 
 
 def _where_standard_is_silent(

@@ -1,6 +1,6 @@
 """Reading a sheet column by column, and gathering all that is wrong with it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import polars as pl
@@ -9,9 +9,9 @@ from resus.errors import InputError
 from resus.tables import words
 from resus.tables.column import Column
 from resus.tables.files.sheet import Sheet
-from resus.tables.mapping import companions, headers, inherit, predictors
+from resus.tables.mapping import ambiguity, companions, headers, inherit, own
 from resus.tables.settings import ColumnSettings, FileSettings, Settings
-from resus.tables.values import cells, convert
+from resus.tables.values import cells, compound, convert, plausible
 from resus.tables.values.cells import Reading
 
 
@@ -31,7 +31,7 @@ class Reader:
     resolved: dict[str, ColumnSettings] = field(default_factory=dict)
     lacking: list[Column] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+    forms: dict[str, ambiguity.Form] = field(default_factory=dict)
 
     def add(self, column: Column) -> None:
         """A column that cannot be read is added empty, so that the others are still checked."""
@@ -57,22 +57,49 @@ class Reader:
         if faults := headers.faults_in(column, how, section):
             raise InputError(*faults)
         if not self.applies:
-            was, (how, file) = how, inherit.elsewhere(column, how, file, self.sheet)
-            if self.sheet.find(column.name) is not None:
-                self.notes += inherit.changed_meaning(column, was, how)
+            how, file = inherit.elsewhere(column, how, file, self.sheet)
         elif inherit.is_under_its_name(column, how, self.sheet):
-            how, _ = inherit.elsewhere(column, how, file, self.sheet)
+            how, file = inherit.under_its_name(column, how), FileSettings()
         self.resolved[column.name] = how
         positions = self._positions(column, how, section)
         if not positions:
             return column, convert.absent(column, len(self.sheet.rows))
         reading = self._reading(column, how, file, positions[0], section)
-        raw, *since = (self.sheet.cells[position] for position in positions)
+        raw = self._cells(reading, positions[0])
+        since = self.sheet.cells[positions[1]] if how.since else None
         if column.kind == "category" and not column.levels:
-            reading = predictors.with_levels_found(cells.of(raw, reading.place), reading)
+            reading = own.with_levels_found(cells.of(raw, reading.place), reading)
         self.resolved[column.name] = reading.how
-        converted = convert.convert(raw, since[0] if since else None, self.sheet.rows, reading)
+        converted = convert.convert(raw, since, self.sheet.rows, reading)
+        if self.applies and ambiguity.is_rescaled(column, how):
+            median = ambiguity.median_to_save(converted.series[column.name])
+            self.resolved[column.name] = reading.how.model_copy(update={"median": median})
+        elif not (self.applies or self.each_alone):
+            self._compare_with_run(reading, positions[0])
         return reading.column, converted
+
+    def _cells(self, reading: Reading, position: int) -> pl.Series:
+        column, sheet = reading.column, self.sheet
+        raw, header = sheet.cells[position], sheet.headers[position]
+        if not reading.file.inherited:
+            plausible.check_header_unit(header, reading)
+        if column.name in compound.PRESSURES and headers.holds_both_pressures(
+            header, self.settings
+        ):
+            raw = compound.own_pressure(cells.of(raw, reading.place), column.name)
+        if keys := sorted(headers.unit_keys(column, self.settings) & sheet.by_key.keys()):
+            beside = sheet.by_key[keys[0]][0]
+            named = cells.of(sheet.cells[beside], reading.place)
+            raw = compound.with_units(raw, named, sheet.headers[beside], reading)
+        return raw
+
+    def _compare_with_run(self, reading: Reading, position: int) -> None:
+        column, file = reading.column, self.settings.file
+        how = headers.settings_of(column.name, self.settings)
+        if ambiguity.is_redefined(column, how, file) and column.name != "patient_id":
+            found = cells.of(self.sheet.cells[position], reading.place)
+            runs = replace(reading, how=how, file=file)
+            self.forms[column.name] = ambiguity.form_of(found, reading, runs)
 
     def _add_flags(self, column: Column, converted: convert.Converted) -> None:
         """A file may say `unobtainable` in a yes/no column, and so keep its numbers numeric."""
@@ -96,7 +123,8 @@ class Reader:
         positions = [self.sheet.find(header) for header in sources]
         if None not in positions:
             return [position for position in positions if position is not None]
-        named = bool(how.source or column.own) and not self.settings.file.inherited
+        named = bool(how.source or column.own or column.name in self.settings.exclusions)
+        named &= not self.settings.file.inherited
         if column.required or (named and not (self.scoring and column.role == "design")):
             problem = headers.absent(column, sources[positions.index(None)], self.sheet, section)
             if self.settings.file.inherited and self.settings.join:

@@ -37,7 +37,7 @@ def convert(
     column = reading.column
     found = cells.of(raw, reading.place)
     if since is None:
-        parsed = _parse(found, reading)
+        parsed = parse(found, reading)
     else:
         parsed = elapsed.parse(cells.of(since, reading.place), found, reading)
         found = Cells(found.by_row(found.distinct).fill_null(""), np.arange(len(rows)))
@@ -52,11 +52,12 @@ def convert(
     return Converted(series, _faults(found, parsed, column, rows) if parsed.problems else None)
 
 
-def _parse(found: Cells, reading: Reading) -> Parsed:
+def parse(found: Cells, reading: Reading) -> Parsed:
     kind = reading.column.kind
     if kind == "number":
         parsed, written = numbers.parse(found, reading)
         if not reading.each_alone:
+            plausible.check_times_of_day(found, parsed, reading)
             plausible.check_unit(found, written, reading)
         return parsed
     if kind == "date":

@@ -19,6 +19,8 @@ _TYPED = re.compile(
     re.ASCII,
 )
 _CLOCK = re.compile(r"(?:1899-12-3[01] )?(\d{1,4}):([0-5]\d):([0-5]\d(?:\.\d+)?)", re.ASCII)
+# "3 - Urgent", "3 (Urgent)", "ESI 3" and "Level 3".
+_NAMED_SCORE = re.compile(r"(\d\d?) ?[-–:=(] ?[^\W\d]\D*|(?:level|esi|ktas|cpc|gcs) ?(\d\d?)")
 _GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(?:\{mark}\d{{3}})+") for mark in ".,"}
 # Converted readings are rounded, so that 98.6 F is 37 C and falls on the same side of a cut-off.
 _DECIMALS = 9
@@ -119,6 +121,8 @@ def _parse_by_hand(
         elif (clock := _CLOCK.fullmatch(word)) and (second := units.find("s", column)):
             seconds = 3600 * float(clock[1]) + 60 * float(clock[2]) + float(clock[3])
             own_unit[position] = units.convert(seconds, second, declared)
+        elif column.whole and (score := _NAMED_SCORE.fullmatch(word)):
+            written[position] = float(score[1] or score[2])
         elif match := _TYPED.fullmatch(word):
             typed[position] = match
         else:

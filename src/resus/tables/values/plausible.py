@@ -7,7 +7,7 @@ import numpy as np
 from resus.arrays import Floats, Ints
 from resus.tables import units, words
 from resus.tables.column import Column
-from resus.tables.values import categories, numbers
+from resus.tables.values import categories, compound, numbers
 from resus.tables.values.cells import Cells, Parsed, Reading
 
 # More bad cells than this share, and at least this many, are an error.
@@ -15,6 +15,8 @@ FITTING = (0.1, 5)
 SCORING = (0.5, 10)
 # A unit is judged on at least this many different values.
 ENOUGH_VALUES = 3
+# Most times of day are later than this.
+_MORNING_MIN, _DAY_MIN = 6 * 60, 24 * 60
 
 
 def likely_units(written: Floats, counts: Ints, column: Column) -> list[tuple[units.Unit, float]]:
@@ -73,6 +75,38 @@ def check_unit(cells: Cells, written: Floats, reading: Reading) -> None:
     )
 
 
+def check_times_of_day(cells: Cells, parsed: Parsed, reading: Reading) -> None:
+    """As a length of time, 14:05:00 would be 845 minutes, which is possible."""
+    column = reading.column
+    if column.unit != "min" or reading.how.unit or not holds_timestamps(cells):
+        return
+    if reading.scoring and len(cells.index) < SCORING[1]:
+        return
+    minutes = cells.by_row(parsed.values).drop_nulls().to_numpy()
+    usual_min = column.typical[1] if column.typical else _MORNING_MIN
+    if not len(minutes) or (np.median(minutes) > usual_min and minutes.max() < _DAY_MIN):
+        raise reading.error(
+            f"it holds values such as {words.listed(cells.distinct.drop_nulls()[:2])}, which look "
+            "like moments and not lengths of time.",
+            'Name the header to count from, as since = "..." {here}. If they are lengths, write '
+            'them as 0:12:30 and set unit = "min" there.',
+        )
+
+
+def holds_timestamps(cells: Cells) -> bool:
+    known = cells.distinct.drop_nulls()
+    return known.str.contains(r"\d:\d\d|\d[-/.]\w+[-/.]\d\d").sum() > len(known) / 2
+
+
+def check_header_unit(header: str, reading: Reading) -> None:
+    column, named = reading.column, units.in_brackets(header, reading.column)
+    if named and not (reading.how.unit or reading.how.since) and named != units.of(column)[0]:
+        raise reading.error(
+            f"its header says {named.name}, and the standard unit is {column.unit}.",
+            f'Set unit = "{named.name}" {{here}}.',
+        )
+
+
 def _any_impossible(values: Floats, column: Column) -> bool:
     return any(is_so.any() for is_so in numbers.impossible(values, column).values())
 
@@ -127,8 +161,12 @@ def _remedy_for_numbers(commonest: str, reading: Reading) -> str:
         return "Check that these are the right columns, and write times as 2020-04-03 14:05."
     if reading.column.kind == "text":
         return "Give every row its patient."
+    if "/" in commonest and reading.column.name in compound.PRESSURES:
+        return "Give this header as the source of both sbp_mmhg and dbp_mmhg in study.toml."
     code = words.listed([commonest])
     remedy = f"If {code} means unknown, set missing = [{code}] {{here}}."
+    if reading.column.whole and not words.is_number(commonest):
+        remedy += " If the words stand for scores, set codes = { 1 = [...], 2 = [...] } there."
     others = [unit.name for unit in units.of(reading.column)[1:]]
     if others and words.is_number(commonest) and not commonest.startswith("-"):
         remedy += f" If the column is in another unit, or mixes two, set one: {', '.join(others)}."

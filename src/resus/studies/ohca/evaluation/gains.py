@@ -38,6 +38,8 @@ class Evaluation:
     advice: Mapping[str, Floats]
     # What the saved policy says, where `advice` is that of policies learned fold by fold.
     saved_advice: Mapping[str, Floats]
+    # Why these patients cannot stand for the registry's, if they cannot.
+    bias: str | None = None
 
     @cached_property
     def sites(self) -> Ints:
@@ -55,7 +57,8 @@ class Evaluation:
             {name: minutes[patients] for name, minutes in given.items()}
             for given in (self.advice, self.saved_advice)
         )
-        return Evaluation(self.frame.filter(patients), self.scores.among(patients), advice, saved)
+        frame, scores = self.frame.filter(patients), self.scores.among(patients)
+        return Evaluation(frame, scores, advice, saved, self.bias)
 
     def observed(self, outcome: str = "survived") -> Estimate:
         return Estimate(self.frame[outcome].cast(pl.Float64).to_numpy(), self.sites)
@@ -90,6 +93,8 @@ class Trial:
     @cached_property
     def shortfall(self) -> str | None:
         """Why the gain is not estimable, or None if it is."""
+        if self.evaluation.bias:
+            return self.evaluation.bias
         survived = self.evaluation.observed().scores
         for events, name in ((survived.sum(), "survivors"), ((1 - survived).sum(), "deaths")):
             if events < FEWEST_EVENTS:

@@ -84,7 +84,10 @@ def _lines(run: Run) -> list[str]:
         return [
             f"The test was on {run.tested_on}.",
             f"The protocol: {of_trial(short)}.",
-            "More years or more sites may be enough, provided that crews vary in when they leave.",
+            "More patients would not help. Complete those records, or keep only the years or sites "
+            "whose records are whole."
+            if run.evaluation.bias
+            else "More years or more sites may be enough, if crews vary in when they leave.",
         ]
     lines = [
         "This is an observational estimate, not the result of a trial. It holds only if the "

@@ -1,0 +1,125 @@
+"""The registry's own columns, for predictors and exclusions, as declarations like any other."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from resus.tables import words
+from resus.tables.column import Column
+from resus.tables.mapping import headers
+from resus.tables.settings import (
+    ColumnSettings,
+    ExclusionSettings,
+    PredictorSettings,
+    Settings,
+    unknown_name,
+)
+from resus.tables.values import categories
+from resus.tables.values.cells import Cells, Reading
+
+MAX_LEVELS = 50
+# A rarer value could point to a patient, and a model could learn nothing from it.
+MIN_ROWS_OF_A_LEVEL = 10
+OTHER = "other"
+_RESERVED = ("row", "reason", "status", "use")
+_KNOWN_IN_TIME = ("predictor", "comparator", "eligibility")
+
+
+def added_to(columns: Sequence[Column], settings: Settings) -> tuple[list[Column], list[str]]:
+    """The columns with those that study.toml declares, and what is wrong with its declarations."""
+    every, problems = {column.name: column for column in columns}, []
+    for name, how in settings.predictors.items():
+        faults = [*_faults_in_name(name, how, columns), *_faults_in_predictor(how)]
+        problems += [f"study.toml, [predictors.{name}]: {fault}" for fault in faults]
+        if not faults:
+            every.setdefault(name, _predictor(name, how))
+    for name, rule in settings.exclusions.items():
+        faults = []
+        if name not in every:
+            faults = _faults_in_name(name, headers.settings_of(name, settings), columns)
+            if not faults:
+                every[name] = _criterion(name, rule, headers.settings_of(name, settings))
+        faults = faults or _faults_in_rule(rule, every[name])
+        problems += [f"study.toml, [exclusions.{name}]: {fault}" for fault in faults]
+    return list(every.values()), problems
+
+
+def with_levels_found(cells: Cells, reading: Reading) -> Reading:
+    """For a category whose levels study.toml leaves to the data."""
+    values = categories.parse_text(cells, reading).values.to_list()
+    spellings = categories.commonest_spellings(values, cells).values()
+    levels = sorted(usual for usual, rows in spellings if rows >= MIN_ROWS_OF_A_LEVEL)
+    if not 0 < len(levels) <= MAX_LEVELS:
+        raise reading.error(
+            f"a category needs 1 to {MAX_LEVELS} values that each occur {MIN_ROWS_OF_A_LEVEL} "
+            f"times or more, and it has {len(levels):,}.",
+            'Group them with codes {here}, or set kind = "number".',
+        )
+    otherwise = None
+    if len(levels) < len(spellings):
+        otherwise = next((level for level in levels if level.casefold() == OTHER), OTHER)
+        levels = list(dict.fromkeys([*levels, otherwise]))
+    return replace(
+        reading,
+        column=replace(reading.column, levels=dict.fromkeys(levels, ())),
+        how=reading.how.model_copy(update={"levels": tuple(levels), "otherwise": otherwise}),
+    )
+
+
+def _declared(name: str, label: str | None, how: ColumnSettings) -> Column:
+    label = label or name.replace("_", " ").capitalize()
+    return Column(name, label, "number", unit=how.unit or "min" * bool(how.since), own=True)
+
+
+def _predictor(name: str, how: PredictorSettings) -> Column:
+    named = [*(how.levels or how.codes), *filter(None, [how.otherwise])]
+    levels = dict.fromkeys(named, ()) if how.kind == "category" else {}
+    return replace(_declared(name, how.label, how), kind=how.kind, range=how.range, levels=levels)
+
+
+def _criterion(name: str, rule: ExclusionSettings, how: ColumnSettings) -> Column:
+    column = replace(_declared(name, rule.label, how), role="eligibility")
+    return column if rule.has_bounds else replace(column, kind="yes_no")
+
+
+def _faults_in_name(name: str, how: ColumnSettings, columns: Sequence[Column]) -> list[str]:
+    taken = {n for c in columns if not c.own for n in (c.name, c.unobtainable_flag)}
+    faults = []
+    if name in taken or name in _RESERVED:
+        faults.append(f"{name} is a name that resus uses. Map it under [columns], or rename it.")
+    elif not re.fullmatch(r"[a-z][a-z0-9_]{0,59}", name):
+        faults.append("Name it with small letters, digits and _, and give its header as source.")
+    if how.scale != 1 and words.header_key(how.source or name) == name:
+        faults.append("Scaled, it is no longer the column of that name. Give it another name.")
+    return faults
+
+
+def _faults_in_predictor(how: PredictorSettings) -> list[str]:
+    faults = []
+    if len(words.keys(how.levels or how.codes)) != len(how.levels or how.codes):
+        faults.append("Two of its levels are the same word. Keep one.")
+    if how.range and how.range[0] >= how.range[1]:
+        faults.append("Write range = [lowest, highest].")
+    return faults
+
+
+def _faults_in_rule(rule: ExclusionSettings, column: Column) -> list[str]:
+    if column.role not in _KNOWN_IN_TIME:
+        return [
+            f"Its role is {column.role}, and advice can be withheld only for what is known before "
+            "the decision. [select] can keep some years or sites."
+        ]
+    needed = {"number": "below or above", "category": "levels", "yes_no": None}
+    given = ["below or above"] * rule.has_bounds + ["levels"] * bool(rule.levels)
+    if column.kind not in needed:
+        return ["It is text. Give the exclusion a name of its own, with this source and codes."]
+    if given != list(filter(None, [needed[column.kind]])):
+        if column.kind == "yes_no":
+            return ['A yes excludes. Give no limits or levels, but codes = { yes = ["..."] }.']
+        return [f"{column.name} is a {column.kind}, so give {needed[column.kind]} alone."]
+    if rule.levels and not column.levels:
+        return ["Give its levels or codes under [predictors] too."]
+    if rule.below is not None and rule.above is not None and rule.below > rule.above:
+        return ["Everyone is below the one or above the other. Swap them."]
+    strangers = [level for level in rule.levels if level not in column.levels]
+    return [unknown_name("level", level, list(column.levels)) for level in strangers]

@@ -1,0 +1,46 @@
+import polars as pl
+import pytest
+
+import resus
+
+ROW = pl.int_range(pl.len())
+HAS_ROSC = pl.col("rosc_on_scene") == 1
+
+
+@pytest.fixture(scope="module")
+def arrests():
+    return resus.simulate("ohca", patients=6000, scenario="termination")
+
+
+def without(arrests, column, where):
+    return arrests.with_columns(pl.when(~where).then(column))
+
+
+@pytest.mark.parametrize(
+    ("column", "where", "lost"),
+    [
+        ("rosc_min", ROW % 5 == 0, "with ROSC on scene"),
+        ("scene_min", (pl.col("survived") == 1) & ~HAS_ROSC, "who survived"),
+        ("scene_min", (pl.col("terminated") == 1) & (ROW % 3 == 0), "terminated in the field"),
+        ("survived", (pl.col("terminated") == 0) & ~HAS_ROSC & (ROW % 5 == 0), "transported"),
+        ("rosc_min", ROW % 20 == 0, None),
+        ("survived", ROW % 3 == 0, None),
+    ],
+)
+def test_only_an_uneven_loss_rules_out_an_estimate(arrests, column, where, lost):
+    checked = resus.check("ohca", without(arrests, column, where))
+    assert sum(checked.flow.values()) > 10
+    assert (checked.bias is None) if lost is None else f"{lost} (mostly" in str(checked)
+
+
+def test_with_no_times_of_rosc_no_gain_is_claimed(runs, tmp_path):
+    whole = runs("ohca")
+    arrests = without(pl.read_csv(whole.data), "rosc_min", HAS_ROSC)
+    with_rosc = arrests["rosc_on_scene"].sum()
+    fitted = resus.fit("ohca", arrests, tmp_path / "run")
+    for run in (fitted, resus.validate(whole.path, arrests, tmp_path / "check")):
+        for policy in (run.summary, run.summary["protocol"]):
+            assert (policy["verdict"], policy["gain"]) == ("not_estimable", None)
+        assert f"{with_rosc:,} of the {with_rosc:,} patients" in run.summary["finding"][0]
+    with pytest.raises(resus.InputError, match="biases"):
+        resus.rehearse(whole.path, arrests, tmp_path / "rehearsal")
