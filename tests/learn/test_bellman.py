@@ -2,7 +2,8 @@ import jax
 import numpy as np
 import pytest
 
-from resus.learn.bellman import Bellman, next_value
+from resus.learn.bellman import Bellman, Dueling, Plain, next_value
+from resus.learn.dense import product
 from resus.learn.episodes import Episodes
 from resus.learn.loop import Pace, train
 from resus.learn.network import Network, random_layers
@@ -52,19 +53,18 @@ def in_double(layers):
 
 def test_cql_loss_equals_a_plain_calculation(episodes):
     online, target = (random_layers((4, 5, 5, 3), np.random.default_rng(s)) for s in (1, 2))
-    objective = Bellman("double", alpha=ALPHA)
-    batch = objective.prepare(target, transitions(episodes, None, DISCOUNT)(np.arange(12)))
-    expected = plain_cql_loss(online, online, target, episodes)
-    assert objective.loss(online, batch) == pytest.approx(expected, rel=1e-5)
+    batch = transitions(episodes, episodes.allowed, DISCOUNT)(np.arange(12))
+    loss = Bellman("double", alpha=ALPHA)(Plain(online), Plain(target), batch)
+    assert loss == pytest.approx(plain_cql_loss(online, online, target, episodes), rel=1e-5)
 
 
 def test_updates_equal_adam_on_numerical_gradients_with_the_target_copied_on_time(episodes):
     start = random_layers((4, 5, 5, 3), np.random.default_rng(1))
-    at = transitions(episodes, None, DISCOUNT)
+    at = transitions(episodes, episodes.allowed, DISCOUNT)
     pace = Pace(steps=4, batch=12, learning_rate=RATE, check_every=1, target_every=2)
     checkpoints = train(
         Bellman("double", alpha=ALPHA),
-        start,
+        Plain(start),
         lambda shape: at(np.broadcast_to(np.arange(12), shape)),
         pace,
     )
@@ -110,7 +110,21 @@ def test_folded_dueling_heads_give_value_plus_centred_advantage():
     hidden = np.maximum(state @ matrix + bias, 0)
     value = hidden[:, :3] @ last[:3, :1] + last_bias[0]
     advantage = hidden[:, 3:] @ last[3:, 1:] + last_bias[1:]
-    folded = Network(jax.device_get(Bellman("double", dueling=True).layers(weights)), 0)
+    dueling, action = Dueling.split(weights), rng.integers(3, size=7)
     expected = value + advantage - advantage.mean(axis=1, keepdims=True)
-    np.testing.assert_allclose(folded(state), expected, atol=1e-6)
-    np.testing.assert_allclose(Bellman("double", True).q(weights, state), expected, atol=1e-6)
+    np.testing.assert_allclose(Network(dueling.folded(), 0)(state), expected, atol=1e-6)
+    np.testing.assert_allclose(dueling.q(state), expected, atol=1e-6)
+    np.testing.assert_allclose(dueling.q_of(state, action), expected[range(7), action], atol=1e-6)
+    np.testing.assert_array_equal(dueling.ranking(state).argsort(), expected.argsort())
+
+
+@pytest.mark.parametrize(
+    ("rows", "inputs", "outputs"), [(2, 3, 5), (2, 5, 3), (9, 3, 5), (9, 5, 3)]
+)
+def test_the_rearranged_gradient_of_a_product_is_the_usual_one(rows, inputs, outputs):
+    rng = np.random.default_rng(0)
+    values, matrix = rng.normal(size=(rows, inputs)), rng.normal(size=(inputs, outputs))
+    slope = rng.normal(size=(rows, outputs)).astype(np.float32)
+    to_values, to_matrix = jax.vjp(product, values, matrix)[1](slope)
+    np.testing.assert_allclose(to_values, slope @ matrix.T, atol=1e-5)
+    np.testing.assert_allclose(to_matrix, values.T @ slope, atol=1e-5)

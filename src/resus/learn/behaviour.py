@@ -9,6 +9,7 @@ import optax
 from scipy.special import log_softmax, softmax
 
 from resus.arrays import Floats
+from resus.learn import dense
 from resus.learn.episodes import Episodes
 from resus.learn.loop import Batch, Pace, Weights, train
 from resus.learn.network import Network, random_layers
@@ -53,7 +54,7 @@ def fit_behaviour(episodes: Episodes, seed: int) -> Behaviour:
     start = [*hidden, (output, shares.astype(np.float32))]
     losses: list[float] = []
     recent: deque[Weights] = deque(maxlen=AVERAGED_CHECKS)
-    for now in train(_CrossEntropy(), start, draw, PACE):
+    for now in train(_cross_entropy, start, draw, PACE):
         recent.append(now.weights)
         latest = Network(jax.tree.map(lambda *same: np.mean(same, axis=0), *recent), now.step)
         log_chances = log_softmax(latest(state[checked]), axis=1)
@@ -65,15 +66,8 @@ def fit_behaviour(episodes: Episodes, seed: int) -> Behaviour:
     return Behaviour(replace(best, gradient_steps=now.step, validation_loss=tuple(losses)))
 
 
-@dataclass(frozen=True)
-class _CrossEntropy:
-    def prepare(self, target: Weights, batches: Batch) -> Batch:
-        return batches
-
-    def loss(self, weights: Weights, batch: Batch) -> jax.Array:
-        values, action = batch
-        for matrix, bias in weights[:-1]:
-            values = jax.nn.relu(values @ matrix + bias)
-        logits = values @ weights[-1][0] + weights[-1][1]
-        loss: jax.Array = optax.softmax_cross_entropy_with_integer_labels(logits, action)
-        return loss.mean()
+def _cross_entropy(weights: Weights, _target: Weights, batch: Batch) -> jax.Array:
+    state, action = batch
+    logits = dense.outputs(weights, state)
+    loss: jax.Array = optax.softmax_cross_entropy_with_integer_labels(logits, action)
+    return loss.mean()

@@ -5,29 +5,32 @@ from typing import Literal, NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 import optax
 
+from resus.learn import dense
 from resus.learn.loop import Weights
+from resus.learn.network import Layers
 
 Rule = Literal["max", "double", "softmax", "raw", "given"]
 
 
 class Steps(NamedTuple):
-    """A batch of transitions. Those after `reward` have a column per action."""
+    """A batch of transitions."""
 
     state: jax.Array
     next_state: jax.Array
     # The discount, or 0 where the episode ends.
     carry: jax.Array
     reward: jax.Array
-    taken: jax.Array
+    action: jax.Array
+    # These two have a column per action.
     allowed: jax.Array
-    next_allowed: jax.Array
-    # The chance of each next action where it is given, and all 0 where the rule chooses.
-    next_policy: jax.Array
+    # Which next actions the rule may choose from or, for the rule "given", the chance of each.
+    next_choice: jax.Array
 
 
-def next_value(rule: Rule, online: jax.Array, target: jax.Array, allowed: jax.Array) -> jax.Array:
+def next_value(rule: Rule, online: jax.Array, target: jax.Array, choice: jax.Array) -> jax.Array:
     """The next state's value, from the online and target networks' Q-values there.
 
     "max" is DQN's (Mnih et al. 2015) and "double" is double DQN's (van Hasselt et al. 2016).
@@ -35,86 +38,116 @@ def next_value(rule: Rule, online: jax.Array, target: jax.Array, allowed: jax.Ar
     ("raw"), which leaves the range of both where they differ in sign; its code takes the ratio
     of their softmax probabilities ("softmax").
     """
-    plain = jnp.where(allowed, target, -jnp.inf).max(axis=-1)
+    if rule == "given":
+        return (choice * target).sum(axis=-1)
+    plain = target.max(axis=-1, where=choice, initial=-jnp.inf)
     if rule == "max":
         return plain
-    best = jnp.where(allowed, online, -jnp.inf).argmax(axis=-1, keepdims=True)
-    double = jnp.take_along_axis(target, best, axis=-1)[..., 0]
+    # Two maximums take a sixth of the time of an argmax.
+    is_best = choice & (online == online.max(-1, keepdims=True, where=choice, initial=-jnp.inf))
+    double = target.max(axis=-1, where=is_best, initial=-jnp.inf)
     if rule == "double":
         return double
     if rule == "softmax":
         weight = jax.nn.sigmoid(plain - double)
     else:
-        weight = jnp.where(plain + double == 0, 0.5, plain / (plain + double))
+        weight = jnp.where(plain + double == 0, 0.5, jnp.divide(plain, plain + double))
     return weight * plain + (1 - weight) * double
 
 
 def conservative_penalty(q: jax.Array, taken: jax.Array, allowed: jax.Array) -> jax.Array:
     """CQL(H) of Kumar et al. (2020), over the actions that were or could be taken."""
-    return jax.nn.logsumexp(q, axis=-1, where=allowed | (taken > 0)) - (q * taken).sum(axis=-1)
+    return jax.nn.logsumexp(q, axis=-1, where=allowed | taken) - q.sum(axis=-1, where=taken)
 
 
-def fold_dueling(weights: jax.Array, bias: jax.Array) -> tuple[jax.Array, jax.Array]:
-    """Q = V + A - mean(A) (Wang et al. 2016) as one plain layer.
+class Plain(NamedTuple):
+    """A Q-network of dense layers."""
 
-    The first half of the last hidden layer is the value's head, read through column 0. The second
-    half is the advantages' head, read through the other columns.
-    """
-    half = len(weights) // 2
-    advantage = weights[half:, 1:] - weights[half:, 1:].mean(axis=1, keepdims=True)
-    value = jnp.broadcast_to(weights[:half, :1], (half, advantage.shape[1]))
-    return jnp.concatenate([value, advantage]), bias[0] + bias[1:] - bias[1:].mean()
+    layers: Weights
+
+    def q(self, state: jax.Array) -> jax.Array:
+        return dense.outputs(self.layers, state)
+
+    def ranking(self, state: jax.Array) -> jax.Array:
+        return self.q(state)
+
+    def q_of(self, state: jax.Array, action: jax.Array) -> jax.Array:
+        q = self.q(state)
+        return q.sum(axis=-1, where=_taken(action, q))
+
+    def folded(self) -> Layers:
+        return list(self.layers)
+
+
+class Dueling(NamedTuple):
+    """Q = V + A - mean(A) (Wang et al. 2016), from two heads on one body."""
+
+    body: Weights
+    value: Weights
+    advantage: Weights
+
+    @classmethod
+    def split(cls, layers: Layers) -> "Dueling":
+        """The value's head is the first half of the last hidden layer, read through column 0."""
+        *body, (matrix, bias), (last, last_bias) = layers
+
+        def head(units: slice, outputs: slice) -> Layers:
+            return [(matrix[:, units], bias[units]), (last[units, outputs], last_bias[outputs])]
+
+        half = len(last) // 2
+        return cls(body, head(slice(half), slice(1)), head(slice(half, None), slice(1, None)))
+
+    def q(self, state: jax.Array) -> jax.Array:
+        shared = dense.hidden(self.body, state)
+        return dense.outputs(self.value, shared) + dense.outputs(self._centred(), shared)
+
+    def ranking(self, state: jax.Array) -> jax.Array:
+        """The actions in the order of their Q-values, for which the value is not needed."""
+        return dense.outputs([*self.body, *self.advantage], state)
+
+    def q_of(self, state: jax.Array, action: jax.Array) -> jax.Array:
+        """Of one action on each row, without the products for all the others."""
+        shared, (first, (matrix, bias)) = dense.hidden(self.body, state), self._centred()
+        advantage = jnp.vecdot(dense.hidden([first], shared), matrix.T[action]) + bias[action]
+        return jnp.add(dense.outputs(self.value, shared)[:, 0], advantage)
+
+    def folded(self) -> Layers:
+        """The same Q-values from plain layers."""
+        (first, (value, level)), (second, (matrix, bias)) = self.value, self._centred()
+        side_by_side = np.hstack([first[0], second[0]]), np.hstack([first[1], second[1]])
+        last = np.vstack([value.repeat(len(bias), axis=1), matrix]), level + bias
+        return [*self.body, side_by_side, last]
+
+    def _centred(self) -> Weights:
+        first, (matrix, bias) = self.advantage
+        return [first, (matrix - matrix.mean(axis=1, keepdims=True), bias - bias.mean())]
 
 
 @dataclass(frozen=True)
 class Bellman:
-    """The objective of every Q-network here."""
+    """The loss of every Q-network here."""
 
     rule: Rule
-    dueling: bool = False
     # The weight of the conservative penalty.
     alpha: float = 0.0
     huber: bool = True
 
-    def layers(self, weights: Weights) -> Weights:
-        return [*weights[:-1], fold_dueling(*weights[-1])] if self.dueling else weights
+    def __call__(self, online: Plain | Dueling, target: Plain | Dueling, steps: Steps) -> jax.Array:
+        ranking = jax.lax.stop_gradient(online).ranking(steps.next_state)
+        future = next_value(self.rule, ranking, target.q(steps.next_state), steps.next_choice)
+        goal = steps.reward + steps.carry * future
+        if not self.alpha:
+            return self._cost(online.q_of(steps.state, steps.action) - goal).mean()
+        q = online.q(steps.state)
+        taken = _taken(steps.action, q)
+        penalty = conservative_penalty(q, taken, steps.allowed)
+        return (self._cost(q.sum(axis=-1, where=taken) - goal) + self.alpha * penalty).mean()
 
-    def q(self, weights: Weights, values: jax.Array) -> jax.Array:
-        *body, (matrix, bias), (last, last_bias) = weights
-        for earlier, earlier_bias in body:
-            values = jax.nn.relu(values @ earlier + earlier_bias)
-
-        def head(units: slice, outputs: slice) -> jax.Array:
-            hidden = jax.nn.relu(values @ matrix[:, units] + bias[units])
-            return jnp.asarray(hidden @ last[units, outputs] + last_bias[outputs])
-
-        if not self.dueling:
-            return head(slice(None), slice(None))
-        # The same as the folded layer, which would multiply the value's head once for each action.
-        half = len(last) // 2
-        advantage = head(slice(half, None), slice(1, None))
-        return head(slice(half), slice(1)) + advantage - advantage.mean(axis=-1, keepdims=True)
-
-    def prepare(self, target: Weights, batches: Steps) -> tuple[Steps, jax.Array]:
-        states = batches.next_state
-        if self.dueling:
-            # A round's batches at once would not stay in cache through the wide heads.
-            return batches, jax.lax.map(lambda batch: self.q(target, batch), states)
-        q = self.q(target, states.reshape(-1, states.shape[-1]))
-        return batches, q.reshape(batches.taken.shape)
-
-    def loss(self, weights: Weights, batch: tuple[Steps, jax.Array]) -> jax.Array:
-        steps, target_q = batch
-        future = (steps.next_policy * target_q).sum(axis=-1)
-        if self.rule != "given":
-            online_q = self.q(jax.lax.stop_gradient(weights), steps.next_state)
-            chosen = next_value(self.rule, online_q, target_q, steps.next_allowed)
-            future = jnp.where(steps.next_policy.any(axis=-1), future, chosen)
-        q = self.q(weights, steps.state)
-        error = (q * steps.taken).sum(axis=-1) - (steps.reward + steps.carry * future)
+    def _cost(self, error: jax.Array) -> jax.Array:
         # Evaluation needs the mean return, which Huber's loss misses where errors pass 1.
         is_huber = self.huber and self.rule != "given"
-        loss: jax.Array = optax.huber_loss(error) if is_huber else optax.l2_loss(error)
-        if self.alpha:
-            loss += self.alpha * conservative_penalty(q, steps.taken, steps.allowed)
-        return loss.mean()
+        return jnp.asarray(optax.huber_loss(error) if is_huber else optax.l2_loss(error))
+
+
+def _taken(action: jax.Array, q: jax.Array) -> jax.Array:
+    return jax.nn.one_hot(action, q.shape[-1], dtype=bool)

@@ -11,7 +11,8 @@ import optax
 from threadpoolctl import threadpool_limits
 
 from resus.arrays import Bools, Floats, Ints
-from resus.learn.loop import Batch, Pace, Weights, train
+from resus.learn.dense import product
+from resus.learn.loop import Pace, Weights, train
 from resus.learn.network import Layers, chunks, forward, random_layers
 from resus.model import graph
 
@@ -93,7 +94,7 @@ def fit_classifier(
     sample = draw((MOMENT_ROWS,))
     sign = np.where(outcome[checked], -1, 1)
     losses: list[float] = []
-    for now in train(_CrossEntropy(), start, draw, pace):
+    for now in train(_cross_entropy, start, draw, pace):
         latest = _folded(now.weights, sample, now.step)
         logit = latest.logit(numbers[checked], category[checked])
         losses.append(float(np.logaddexp(0, sign * logit).mean()))
@@ -106,23 +107,18 @@ def fit_classifier(
     return replace(best, gradient_steps=now.step, validation_loss=tuple(losses))
 
 
-@dataclass(frozen=True)
-class _CrossEntropy:
-    def prepare(self, target: Weights, batches: Batch) -> Batch:
-        return batches
-
-    def loss(self, weights: Weights, batch: _Rows) -> jax.Array:
-        values = batch.numbers
-        for layer, (matrix, scale, shift) in enumerate(weights["hidden"]):
-            values = values @ matrix
-            if layer == 0:
-                values += weights["embedding"][batch.category]
-            gain = scale * jax.lax.rsqrt(values.var(axis=0) + EPSILON)
-            values = (values - values.mean(axis=0)) * gain + shift
-            values = jnp.where((values > 0) & (batch.bits & (1 << layer) > 0), 2 * values, 0)
-        logits = values @ weights["output"][0] + weights["output"][1]
-        loss: jax.Array = optax.softmax_cross_entropy_with_integer_labels(logits, batch.outcome)
-        return loss.mean()
+def _cross_entropy(weights: Weights, _target: Weights, batch: _Rows) -> jax.Array:
+    values = batch.numbers
+    for layer, (matrix, scale, shift) in enumerate(weights["hidden"]):
+        values = product(values, matrix)
+        if layer == 0:
+            values += weights["embedding"][batch.category]
+        gain = scale * jax.lax.rsqrt(values.var(axis=0) + EPSILON)
+        values = (values - values.mean(axis=0)) * gain + shift
+        values = jnp.where((values > 0) & (batch.bits & (1 << layer) > 0), 2 * values, 0)
+    logits = product(values, weights["output"][0]) + weights["output"][1]
+    loss: jax.Array = optax.softmax_cross_entropy_with_integer_labels(logits, batch.outcome)
+    return loss.mean()
 
 
 def _start(inputs: int, levels: int, outcome: Bools, rng: np.random.Generator) -> Weights:

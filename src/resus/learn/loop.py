@@ -6,7 +6,7 @@ Seeds, folds and cohorts of any size share it, and the data are never copied who
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cache
 from typing import Any, Protocol
 
 import jax
@@ -16,27 +16,28 @@ import optax
 Weights = Any
 Batch = Any
 
-# Enough steps to hide Python's overhead, and few enough that their batches stay in cache.
-ROUND_STEPS = 50
-CPU_OPTIONS = {
+# A round has enough steps and enough rows to hide Python's overhead.
+ROUND_STEPS, ROUND_ROWS = 50, 8_000
+_CPU_OPTIONS = {
     # These matrices are too small to share among cores. Separate fits do that instead.
     "xla_cpu_multi_thread_eigen": False,
     "xla_cpu_prefer_vector_width": 512,
     # XLA's library would also take the sums, and add them in an order that depends on the cores.
     "xla_cpu_experimental_ynn_fusion_type": "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT",
+    # Update the weights in place.
+    "xla_cpu_copy_insertion_use_region_analysis": True,
+    # The first pass splits sums among cores. The second removes the barriers of `dense.product`.
+    "xla_disable_hlo_passes": "cpu-parallel-task-assigner,cse_barrier_expander",
 }
 
 _ADAM = optax.scale_by_adam()
 _start = jax.jit(_ADAM.init)
 
 
-class Objective(Protocol):
-    """What to minimise. Equal objectives share compiled code, so make it a frozen dataclass."""
+class Loss(Protocol):
+    """What to minimise. Equal losses share compiled code: use a function or a frozen dataclass."""
 
-    def prepare(self, target: Weights, batches: Batch) -> Batch:
-        """What the frozen target weights add, for all of a round's batches at once."""
-
-    def loss(self, weights: Weights, batch: Batch) -> jax.Array: ...
+    def __call__(self, weights: Weights, target: Weights, batch: Batch, /) -> jax.Array: ...
 
 
 @dataclass(frozen=True)
@@ -59,29 +60,29 @@ class Checkpoint:
 
 
 def train(
-    objective: Objective,
-    weights: Weights,
-    draw: Callable[[tuple[int, int]], Batch],
-    pace: Pace,
+    loss: Loss, weights: Weights, draw: Callable[[tuple[int, int]], Batch], pace: Pace
 ) -> Iterator[Checkpoint]:
     """A checkpoint at each check and at the end. Leave the loop to stop early.
 
     `draw((steps, batch))` gives random batches, as arrays with those two leading axes.
     """
+    length = min(max(ROUND_STEPS, ROUND_ROWS // pace.batch), pace.check_every, pace.target_every)
     weights = jax.device_put(weights)
     state = _start(weights)
     target, step = weights, 0
     while step < pace.steps:
         count = min(
-            ROUND_STEPS,
+            length,
             pace.steps - step,
             pace.check_every - step % pace.check_every,
             pace.target_every - step % pace.target_every,
         )
         rate = pace.learning_rate * (1 - pace.anneal * step / pace.steps)
-        batches = draw((ROUND_STEPS, pace.batch))
-        cut_to = count if count < ROUND_STEPS else None
-        weights, state = _round(objective, weights, state, target, batches, cut_to, rate)
+        batches = draw((length, pace.batch))
+        # A length known when compiling spares a GPU a wait for the host after every step.
+        # A processor gains nothing by it, and would compile twice.
+        cut_to = count if count < length or _on_cpu() else None
+        weights, state = compiled(_round)(loss, weights, state, target, batches, cut_to, rate)
         step += count
         if step % pace.check_every == 0 or step == pace.steps:
             yield Checkpoint(step, *jax.device_get((weights, target)))
@@ -89,9 +90,18 @@ def train(
             target = weights
 
 
-@partial(jax.jit, static_argnums=0, compiler_options=CPU_OPTIONS)
+@cache
+def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compiled once for each `Loss`, which is its first argument."""
+    return jax.jit(function, static_argnums=0, compiler_options=_CPU_OPTIONS if _on_cpu() else {})
+
+
+def _on_cpu() -> bool:
+    return jax.default_backend() == "cpu"
+
+
 def _round(
-    objective: Objective,
+    loss: Loss,
     weights: Weights,
     state: Any,
     target: Weights,
@@ -99,13 +109,11 @@ def _round(
     cut_to: int | None,
     rate: float,
 ) -> Any:
-    prepared = objective.prepare(target, batches)
-
     def step(index: int, carried: Any) -> Any:
         weights, state = carried
-        batch = jax.tree.map(lambda array: array[index], prepared)
-        direction, state = _ADAM.update(jax.grad(objective.loss)(weights, batch), state)
+        batch = jax.tree.map(lambda array: array[index], batches)
+        direction, state = _ADAM.update(jax.grad(loss)(weights, target, batch), state)
         return jax.tree.map(lambda w, d: w - rate * d, weights, direction), state
 
-    # A length known when compiling spares a GPU a wait for the host after every step.
-    return jax.lax.fori_loop(0, ROUND_STEPS if cut_to is None else cut_to, step, (weights, state))
+    length = len(jax.tree.leaves(batches)[0])
+    return jax.lax.fori_loop(0, length if cut_to is None else cut_to, step, (weights, state))

@@ -5,17 +5,15 @@ Each fit is pure and uses one core, so run seeds and folds through `resus.parall
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any, Literal
 
-import jax
 import numpy as np
 
 from resus.arrays import Bools, Floats, Ints
 from resus.errors import InputError
-from resus.learn.bellman import Bellman, Steps
+from resus.learn.bellman import Bellman, Dueling, Plain, Steps
 from resus.learn.episodes import Episodes
-from resus.learn.loop import CPU_OPTIONS, Pace, Weights, train
+from resus.learn.loop import Pace, compiled, train
 from resus.learn.network import Network, greedy, random_layers
 
 __all__ = ["Schedule", "fit_cql", "fit_dqn", "fit_fqe", "fit_sarsa", "fit_wd3qne", "greedy"]
@@ -68,7 +66,9 @@ def fit_cql(
     validation: Episodes | None = None,
 ) -> Network:
     """Discrete conservative Q-learning on a double DQN (Kumar et al. 2020)."""
-    return _fit(Bellman("double", alpha=alpha), episodes, None, schedule, seed, validation)
+    return _fit(
+        Bellman("double", alpha=alpha), episodes, episodes.allowed, schedule, seed, validation
+    )
 
 
 def fit_dqn(
@@ -80,8 +80,8 @@ def fit_dqn(
     dueling: bool = False,
     validation: Episodes | None = None,
 ) -> Network:
-    objective = Bellman("double" if double else "max", dueling)
-    return _fit(objective, episodes, None, schedule, seed, validation)
+    loss = Bellman("double" if double else "max")
+    return _fit(loss, episodes, episodes.allowed, schedule, seed, validation, dueling=dueling)
 
 
 def fit_wd3qne(
@@ -96,8 +96,10 @@ def fit_wd3qne(
 
     On the rows where `expert` holds, the value of the state is that of the logged action.
     """
-    policy = None if expert is None else _taken(episodes) * expert[:, None]
-    return _fit(Bellman(weight, dueling=True), episodes, policy, schedule, seed)
+    choice = episodes.allowed
+    if expert is not None:
+        choice = np.where(expert[:, None], _taken(episodes), choice)
+    return _fit(Bellman(weight), episodes, choice, schedule, seed, dueling=True)
 
 
 def fit_fqe(episodes: Episodes, policy: Floats, schedule: Schedule, seed: int) -> Network:
@@ -107,60 +109,61 @@ def fit_fqe(episodes: Episodes, policy: Floats, schedule: Schedule, seed: int) -
             f"FQE: the policy needs chances that sum to 1 on each row, in an array of shape "
             f"{episodes.allowed.shape}. Its shape is {policy.shape}."
         )
-    return _fit(Bellman("given"), episodes, policy, schedule, seed)
+    return _fit(Bellman("given"), episodes, policy.astype(np.float32), schedule, seed)
 
 
 def fit_sarsa(episodes: Episodes, schedule: Schedule, seed: int) -> Network:
     """The Q-values of the care that was given."""
-    return fit_fqe(episodes, _taken(episodes), schedule, seed)
+    return fit_fqe(episodes, _taken(episodes).astype(np.float32), schedule, seed)
 
 
 def transitions(
-    episodes: Episodes, policy: Floats | None, discount: float
+    episodes: Episodes, choice: Bools | Floats, discount: float
 ) -> Callable[[Ints], Steps]:
     """A function from row numbers, in any shape, to the transitions that start there."""
     state = np.ascontiguousarray(episodes.state, np.float32)
-    given = np.zeros(episodes.allowed.shape) if policy is None else policy
-    here = (discount * ~episodes.is_last, episodes.reward, _taken(episodes), given)
-    carry, reward, taken, given = (array.astype(np.float32) for array in here)
+    carry = (discount * ~episodes.is_last).astype(np.float32)
+    reward, action = episodes.reward.astype(np.float32), episodes.action.astype(np.int32)
     allowed = np.ascontiguousarray(episodes.allowed, np.bool_)
+    chosen = np.ascontiguousarray(choice)
 
     def at(rows: Ints) -> Steps:
         following = np.minimum(rows + 1, len(state) - 1)
         parts: list[tuple[Any, Ints]] = [(state, rows), (state, following), (carry, rows)]
-        parts += [(reward, rows), (taken, rows), (allowed, rows)]
-        parts += [(allowed, following), (given, following)]
+        parts += [(reward, rows), (action, rows), (allowed, rows), (chosen, following)]
         return Steps(*(array.take(index, axis=0) for array, index in parts))
 
     return at
 
 
 def _fit(
-    objective: Bellman,
+    loss: Bellman,
     episodes: Episodes,
-    policy: Floats | None,
+    choice: Bools | Floats,
     schedule: Schedule,
     seed: int,
     validation: Episodes | None = None,
+    dueling: bool = False,
 ) -> Network:
-    objective, rng = replace(objective, huber=schedule.huber), np.random.default_rng(seed)
-    sizes = (episodes.state.shape[1], *schedule.hidden, episodes.actions + objective.dueling)
-    start = random_layers(sizes, rng)
-    at = transitions(episodes, policy, schedule.discount)
+    loss, rng = replace(loss, huber=schedule.huber), np.random.default_rng(seed)
+    sizes = (episodes.state.shape[1], *schedule.hidden, episodes.actions + dueling)
+    start = (Dueling.split if dueling else Plain)(random_layers(sizes, rng))
+    at = transitions(episodes, choice, schedule.discount)
     held_out = None if validation is None else _sample(validation, schedule.discount)
 
     losses: list[float] = []
     kept: list[Network] = []
     draw = _sampler(episodes, schedule.even_steps, rng)
-    for now in train(objective, start, lambda shape: at(draw(shape)), schedule):
+    for now in train(loss, start, lambda shape: at(draw(shape)), schedule):
         if schedule.keep_checkpoints:
-            kept.append(Network(jax.device_get(objective.layers(now.weights)), now.step))
+            kept.append(Network(now.weights.folded(), now.step))
         if held_out is not None:
-            losses.append(float(_loss(objective, now.weights, now.target, held_out)))
+            losses.append(
+                float(compiled(Bellman.__call__)(loss, now.weights, now.target, held_out))
+            )
             if schedule.is_stable(now.step, losses):
                 break
-    layers = jax.device_get(objective.layers(now.weights))
-    return Network(layers, now.step, tuple(losses), tuple(kept))
+    return Network(now.weights.folded(), now.step, tuple(losses), tuple(kept))
 
 
 def _sampler(
@@ -178,15 +181,10 @@ def _sampler(
     return draw
 
 
-def _taken(episodes: Episodes) -> Floats:
-    return np.eye(episodes.actions, dtype=np.float32)[episodes.action.astype(np.intp)]
+def _taken(episodes: Episodes) -> Bools:
+    return np.eye(episodes.actions, dtype=np.bool_)[episodes.action.astype(np.intp)]
 
 
 def _sample(episodes: Episodes, discount: float) -> Steps:
     rows = np.random.default_rng(0).permutation(len(episodes.action))[:VALIDATION_ROWS]
-    return transitions(episodes, None, discount)(rows)
-
-
-@partial(jax.jit, static_argnums=0, compiler_options=CPU_OPTIONS)
-def _loss(objective: Bellman, weights: Weights, target: Weights, steps: Steps) -> jax.Array:
-    return objective.loss(weights, objective.prepare(target, steps))
+    return transitions(episodes, episodes.allowed, discount)(rows)

@@ -1,0 +1,50 @@
+"""Dense layers for training, with their gradients arranged for a processor."""
+
+from collections.abc import Callable
+
+import jax
+import jax.numpy as jnp
+
+from resus.learn.loop import Weights
+
+
+@jax.custom_vjp
+def product(values: jax.Array, matrix: jax.Array) -> jax.Array:
+    """`values @ matrix`. JAX's own gradient sums over the first axis of both arrays, for which
+    XLA's fast kernels have no form, and which takes up to three times as long."""
+    return values @ matrix
+
+
+def _forward(values: jax.Array, matrix: jax.Array) -> tuple[jax.Array, tuple[jax.Array, jax.Array]]:
+    return values @ matrix, (values, matrix)
+
+
+def _backward(saved: tuple[jax.Array, jax.Array], slope: jax.Array) -> tuple[jax.Array, jax.Array]:
+    """Each product turns the smaller of its arrays."""
+    values, matrix = saved
+    inputs, outputs = matrix.shape
+    few_rows = len(values) < min(inputs, outputs)
+    to_values = _turned(jnp.inner(matrix, slope)) if few_rows else jnp.inner(slope, matrix)
+    to_matrix = _turned(values) @ slope if inputs <= outputs else _turned(_turned(slope) @ values)
+    return to_values, to_matrix
+
+
+def _turned(array: jax.Array) -> jax.Array:
+    # The barriers keep XLA from folding the transpose back into the product.
+    barrier: Callable[[jax.Array], jax.Array] = jax.lax.optimization_barrier
+    return barrier(barrier(array).T)
+
+
+product.defvjp(_forward, _backward)
+
+
+def hidden(layers: Weights, values: jax.Array) -> jax.Array:
+    for matrix, bias in layers:
+        values = jax.nn.relu(product(values, matrix) + bias)
+    return values
+
+
+def outputs(layers: Weights, values: jax.Array) -> jax.Array:
+    """ReLU after each layer but the last."""
+    matrix, bias = layers[-1]
+    return jnp.asarray(product(hidden(layers[:-1], values), matrix) + bias)
