@@ -91,7 +91,8 @@ class Worlds:
         who, seed = cast(self.stays.patients, patients, rng), int(rng.integers(2**31))
         stays, risk = self.draw(has_effect, who, seed)
         table = replace(self.table, settings=self.table.settings.model_copy(update={"seed": seed}))
-        evaluation = analyse(chart_of(table, stays), [h.vital for h in self.habits]).evaluation
+        vitals = [habit.vital for habit in self.habits]
+        evaluation = analyse(chart_of(table, stays), vitals, compare=False).evaluation
         true_gain = 0.0
         if has_effect:
             edges = {part.vital.column: part.edges for part in evaluation.shifts}

@@ -92,9 +92,11 @@ def with_hindsight(stays: Stays, past: History, fold: Ints, seed: int) -> Histor
     latest, mean = (others & (np.array(past.view) == view) for view in ("latest", "mean"))
     if not latest.any():
         return None
-    same_window = past.features[:, latest][np.arange(len(stays.patient)) + ~stays.is_last]
-    whole_stay = past.features[stays.is_last][:, mean][stays.patient]
-    features = np.asfortranarray(np.hstack([past.features, same_window, whole_stay]))
+    # A feature at a time, as they lie in memory.
+    by_feature = past.features.T
+    same_window = by_feature[latest].take(np.arange(len(stays.patient)) + ~stays.is_last, axis=1)
+    whole_stay = by_feature[mean].take(np.flatnonzero(stays.is_last)[stays.patient], axis=1)
+    features = np.vstack([by_feature, same_window, whole_stay]).T
     added = ("hindsight",) * (features.shape[1] - len(past.source))
     logit = log_odds(stays, features, fold, seed)
     return History(features, past.source + added, past.view + added, logit)

@@ -92,7 +92,7 @@ def practice(stays: Stays, past: History, vital: Vital) -> Practice:
     centres = np.linspace(-2.4, 2.4, 9)
     design = np.zeros((len(rows), known + 4 * len(centres)), np.float32, order="F")
     for place, feature in enumerate(kept):
-        design[:, place] = past.features[:, feature][rows]
+        past.features[:, feature].take(rows, out=design[:, place], mode="clip")
     for place, column in enumerate([*own, *prognosis], len(kept)):
         design[:, place] = standardised(column)
 

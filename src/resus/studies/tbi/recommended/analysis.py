@@ -49,17 +49,25 @@ class Analysis:
         return as_policy(vitals, bands, self.evaluation.verdict)
 
 
-def analyse(chart: Chart, vitals: Sequence[Vital]) -> Analysis:
-    """Each patient is judged under a policy learned on the other folds. The saved one uses all."""
+def analyse(chart: Chart, vitals: Sequence[Vital], *, compare: bool = True) -> Analysis:
+    """Each patient is judged under a policy learned on the other folds. The saved one uses all.
+
+    Without `compare`, the constant, guideline and random policies are left out.
+    """
     allowed = [open_bands(chart.stays, vital, chart.traits) for vital in vitals]
     # Advice is given whole or not at all.
     has_advice = reduce(Node.__and__, (graph.apply("max", node) for node in allowed))
-    parts = [_learn(chart, v, node & has_advice) for v, node in zip(vitals, allowed, strict=True)]
+    parts = [
+        _learn(chart, v, node & has_advice, compare)
+        for v, node in zip(vitals, allowed, strict=True)
+    ]
     learned, shifts, curves = zip(*parts, strict=True)
     return Analysis(learned, Evaluation(chart, shifts, curves))
 
 
-def _learn(chart: Chart, vital: Vital, allowed: Node) -> tuple[Learned, Shift, Evidence]:
+def _learn(
+    chart: Chart, vital: Vital, allowed: Node, compare: bool
+) -> tuple[Learned, Shift, Evidence]:
     stays, candidates = chart.stays, chart.traits
     usual = practice(stays, chart.past, vital)
     by_fold = evidence(stays, chart.past, usual, vital, candidates, chart.fold)
@@ -67,8 +75,10 @@ def _learn(chart: Chart, vital: Vital, allowed: Node) -> tuple[Learned, Shift, E
     def learn(parts: Sequence[Evidence]) -> Learned:
         found = reduce(add, parts)
         harm = fit_harm(vital, found, candidates)
-        alike = fit_harm(vital, found, candidates, tailor=False)
-        band, constant = choose(harm, allowed), choose(alike, allowed)
+        band = choose(harm, allowed)
+        if not compare:
+            return Learned(harm, {"advised": band})
+        constant = choose(fit_harm(vital, found, candidates, tailor=False), allowed)
         limits = graph.join([vital.floor(), vital.high]) + 0 * band
         return Learned(harm, {"advised": band, "constant": constant, "guideline": limits})
 

@@ -21,7 +21,7 @@ MARKER_READINGS_PER_PATIENT = 2
 def marker_section(table: Table, evaluation: Evaluation) -> tuple[Section, dict[str, Any] | None]:
     title, stays = "A marker can mimic an effect", evaluation.chart.stays
     vital = _marker(table, evaluation.chart)
-    mimic = None if vital is None else analyse(evaluation.chart, [vital]).evaluation
+    mimic = None if vital is None else analyse(evaluation.chart, [vital], compare=False).evaluation
     if vital is None or mimic is None or mimic.shortfall:
         lacking = (
             "These data record no marker, such as the pulse, often enough to repeat the analysis "
