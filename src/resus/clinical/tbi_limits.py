@@ -1,46 +1,7 @@
-"""The range within which temperature and blood-pressure advice must stay, in brain injury.
+"""What is advised after brain injury, and when an injury counts as severe."""
 
-Temperature: controlled normothermia, 36.0 to 37.5 C (ESICM and NACCS consensus, 2024).
-Pressure: MAP of 80 mmHg or more at a GCS of 8 or less (European trauma guideline). No guideline
-sets a MAP for the others. The floor of 70 is the Brain Trauma Foundation's lowest perfusion
-pressure, 60, plus a normal intracranial pressure, 10. The ceiling of 110 is our own caution.
-"""
-
-from typing import Self
-
-from pydantic import Field, model_validator
-
-from resus.tables.settings import Section
-
+# Each advised vital sign, and the names of its band's ends: in the advice, and in the limits.
+BANDS = {"temp_c": ("temp_low_c", "temp_high_c"), "map_mmhg": ("map_low_mmhg", "map_high_mmhg")}
 SEVERE_GCS = 8
 # One better GCS does not lift the higher floor: it holds for this long after the last low one.
 SEVERE_HOURS = 12
-NARROWEST_TEMP_C = 0.25
-NARROWEST_MAP_MMHG = 5
-
-
-class Limits(Section):
-    temp_low_c: float = Field(36.0, ge=32, le=40, description="No band goes below this")
-    temp_high_c: float = Field(37.5, ge=32, le=40, description="No band goes above this")
-    map_low_mmhg: float = Field(70, ge=50, le=140, description="No band goes below this")
-    map_high_mmhg: float = Field(110, ge=50, le=140, description="No band goes above this")
-    severe_map_low_mmhg: float = Field(
-        80, ge=50, le=140, description="The floor at, and for 12 hours after, a GCS of 8 or less"
-    )
-
-    @model_validator(mode="after")
-    def _leave_room_for_a_band(self) -> Self:
-        needed = (
-            ("temp_low_c", "temp_high_c", NARROWEST_TEMP_C),
-            ("map_low_mmhg", "map_high_mmhg", NARROWEST_MAP_MMHG),
-            ("severe_map_low_mmhg", "map_high_mmhg", NARROWEST_MAP_MMHG),
-        )
-        faults = [
-            f"{low} = {getattr(self, low):g} and {high} = {getattr(self, high):g} leave no room "
-            f"for a band. Set {high} at least {room:g} above {low}."
-            for low, high, room in needed
-            if getattr(self, high) - getattr(self, low) < room
-        ]
-        if faults:
-            raise ValueError(" ".join(faults))
-        return self

@@ -1,5 +1,6 @@
 """A registry with a known effect planted in it, and what the studies share in planting one."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -32,6 +33,11 @@ class Planted:
     # For the report: what the gain is a gain from, and how the worlds were made.
     gain_from: str
     methods: Sequence[str]
+
+
+def patients_for(events: int, rate: float) -> int:
+    """Enough to have that many with the outcome, and that many without."""
+    return math.ceil(events / min(rate, 1 - rate))
 
 
 def cast(own: int, patients: int, rng: np.random.Generator) -> Ints:

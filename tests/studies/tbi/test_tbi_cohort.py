@@ -1,9 +1,9 @@
 import pytest
 
 import resus
-from resus.clinical.tbi_limits import Limits
 from resus.errors import InputError
 from resus.studies.tbi.cohort import Stays, cohort, stays_of
+from resus.studies.tbi.settings import Limits
 from resus.tables.settings import parse
 
 HEADERS = ("patient_id", "hour", "age", "temp_c", "map_mmhg", "died_28d")

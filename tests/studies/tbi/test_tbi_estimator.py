@@ -7,7 +7,6 @@ import polars as pl
 import pytest
 from scipy.special import expit, logit
 
-from resus.clinical.tbi_limits import Limits
 from resus.columns.tbi import COLUMNS, WINDOWS
 from resus.model.model import Model
 from resus.studies.tbi.assemble import as_policy
@@ -18,6 +17,7 @@ from resus.studies.tbi.evaluation.practice import Projection
 from resus.studies.tbi.evaluation.sensitivity import odds_ratios, sensitivity
 from resus.studies.tbi.evaluation.whole_stay import Wander, carry_over, fit_wander, flattening
 from resus.studies.tbi.recommended.analysis import analyse
+from resus.studies.tbi.settings import Limits
 from resus.studies.tbi.simulator.scenarios import WORLDS
 from resus.studies.tbi.simulator.stays import run
 from resus.studies.tbi.simulator.truth import as_read, truth

@@ -3,7 +3,6 @@ import polars as pl
 import pytest
 
 import resus
-from resus.clinical.tbi_limits import Limits
 from resus.evaluate.estimate import Estimate
 from resus.learn.qlearning import Schedule
 from resus.model import graph, store
@@ -14,6 +13,7 @@ from resus.studies.tbi.paper.behaviour import behaviour
 from resus.studies.tbi.paper.curve import Curve, survival_curve
 from resus.studies.tbi.paper.importance import out_of_bag_importance
 from resus.studies.tbi.paper.state import from_neighbours
+from resus.studies.tbi.settings import Limits
 from resus.studies.tbi.simulator.scenarios import simulate
 from resus.studies.tbi.vitals import advised
 

@@ -1,6 +1,5 @@
 """The user's arrests and times of leaving, with ROSC and survival redrawn from known chances."""
 
-import math
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -22,7 +21,7 @@ from resus.studies.ohca.fit import plan_for
 from resus.studies.ohca.recommended import policy
 from resus.studies.ohca.recommended.advice import FULL, Plan
 from resus.studies.ohca.timeline import LAST_MIN, LEFT, ROSC, TERMINATED, TIMES_MIN, timeline
-from resus.studies.planting import Planted, by_trees, cast, strength_for
+from resus.studies.planting import Planted, by_trees, cast, patients_for, strength_for
 from resus.tables.table import Table
 
 USUAL_GAIN = 0.02
@@ -131,7 +130,7 @@ def plant(model: Model, table: Table, gain: float | None) -> Planted:
         patients=made.frame.height,
         gain=gain,
         replicate=made.replicate,
-        fewest_patients=math.ceil(FEWEST_EVENTS / min(survival, 1 - survival)),
+        fewest_patients=patients_for(FEWEST_EVENTS, survival),
         most_patients=MOST_PATIENTS,
         gain_from="leaving at each patient's best time, among those within the limits that "
         "crews sometimes choose",

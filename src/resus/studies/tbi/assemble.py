@@ -3,11 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from resus.clinical.tbi_limits import SEVERE_GCS, SEVERE_HOURS, Limits
+from resus.clinical.tbi_limits import SEVERE_GCS, SEVERE_HOURS
 from resus.model import graph
 from resus.model.graph import Node
 from resus.model.model import Model, Policy, Refusal
 from resus.studies.tbi.cohort import out_of_scope
+from resus.studies.tbi.settings import Limits
 from resus.studies.tbi.vitals import Vital, advised, position
 from resus.tables.table import Table
 

@@ -11,16 +11,16 @@ from scipy.optimize import brentq
 from scipy.special import expit
 
 from resus.arrays import Bools, Floats, Ints
-from resus.clinical.tbi_limits import Limits
 from resus.columns.tbi import WINDOWS
 from resus.evaluate.power import Replicate
 from resus.learn.logistic import fit_logistic
 from resus.model.model import Model
-from resus.studies.planting import Planted, by_trees, cast, strength_for
+from resus.studies.planting import Planted, by_trees, cast, patients_for, strength_for
 from resus.studies.tbi.cohort import OUTCOME, Stays, cohort, stays_of
 from resus.studies.tbi.evaluation.chart import chart_of
 from resus.studies.tbi.evaluation.estimator import MIN_EVENTS
 from resus.studies.tbi.recommended.analysis import analyse
+from resus.studies.tbi.settings import Limits
 from resus.studies.tbi.simulator.habits import (
     Habit,
     habit_of,
@@ -109,7 +109,7 @@ def plant(model: Model, table: Table, gain: float | None) -> Planted:
         patients=made.stays.patients,
         gain=gain,
         replicate=made.replicate,
-        fewest_patients=math.ceil(MIN_EVENTS / min(mortality, 1 - mortality)),
+        fewest_patients=patients_for(MIN_EVENTS, mortality),
         most_patients=MOST_PATIENTS,
         gain_from="doubling the odds of the best temperature and MAP bands in every window",
         methods=METHODS,

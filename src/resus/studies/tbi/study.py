@@ -3,11 +3,10 @@
 from importlib import import_module
 from types import ModuleType
 
-from resus.clinical.tbi_limits import Limits
 from resus.studies import Demo, Study
 from resus.studies.tbi.cohort import OUTCOME, cohort
 from resus.studies.tbi.rehearsal import plant
-from resus.studies.tbi.settings import Training
+from resus.studies.tbi.settings import Limits, Training
 from resus.studies.tbi.simulator.scenarios import WORLDS, simulate
 from resus.studies.tbi.simulator.truth import beside_truth
 

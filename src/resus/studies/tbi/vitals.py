@@ -6,9 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from resus.arrays import Bools, Floats
-from resus.clinical.tbi_limits import SEVERE_GCS, SEVERE_HOURS, Limits
+from resus.clinical.tbi_limits import SEVERE_GCS, SEVERE_HOURS
 from resus.model import graph
 from resus.model.graph import Node
+from resus.studies.tbi.settings import Limits
 from resus.tables.column import Column
 
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from resus.arrays import Ints
-from resus.clinical.tbi_limits import Limits
 from resus.studies.tbi.cohort import OUTCOME, Stays
 from resus.studies.tbi.evaluation.history import History, Reading, history, readings
 from resus.studies.tbi.evaluation.traits import Trait, traits
+from resus.studies.tbi.settings import Limits
 from resus.studies.tbi.vitals import advised
 from resus.tables.column import Column
 from resus.tables.split import folds

@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from resus import progress
-from resus.clinical.tbi_limits import Limits
 from resus.errors import InputError
 from resus.model import graph
 from resus.model.compute import compute, compute_all
@@ -23,7 +22,7 @@ from resus.studies.tbi.paper.report.findings import findings
 from resus.studies.tbi.paper.results import learning_of, results_of
 from resus.studies.tbi.paper.state import fit_state
 from resus.studies.tbi.paper.train import train_networks
-from resus.studies.tbi.settings import Training
+from resus.studies.tbi.settings import Limits, Training
 from resus.studies.tbi.vitals import Vital, advised
 from resus.tables.split import split
 from resus.tables.table import Table

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from resus.arrays import Bools, Floats, Ints
-from resus.clinical.tbi_limits import Limits
 from resus.evaluate import offpolicy
 from resus.evaluate.estimate import Estimate, Interval
 from resus.evaluate.verdict import Verdict, verdict
@@ -23,7 +22,7 @@ from resus.studies.tbi.paper.importance import out_of_bag_importance
 from resus.studies.tbi.paper.judge import Judgement
 from resus.studies.tbi.paper.process import Decisions
 from resus.studies.tbi.paper.train import schedule
-from resus.studies.tbi.settings import Training
+from resus.studies.tbi.settings import Limits, Training
 from resus.studies.tbi.vitals import Vital, advised
 from resus.tables.table import Table
 

@@ -1,7 +1,6 @@
 """The recommended method's `fit` and `validate`."""
 
 from resus import progress
-from resus.clinical.tbi_limits import Limits
 from resus.model.model import Model
 from resus.report.blocks import Findings
 from resus.studies.tbi.assemble import as_model
@@ -11,6 +10,7 @@ from resus.studies.tbi.evaluation.gains import evaluate
 from resus.studies.tbi.recommended.analysis import Analysis, analyse
 from resus.studies.tbi.report.findings import findings
 from resus.studies.tbi.report.gains import COMPARATORS
+from resus.studies.tbi.settings import Limits
 from resus.studies.tbi.vitals import advised
 from resus.tables.table import Table
 

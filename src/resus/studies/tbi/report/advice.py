@@ -7,7 +7,6 @@ import polars as pl
 from matplotlib.figure import Figure as Canvas
 
 from resus.arrays import Floats
-from resus.clinical.tbi_limits import Limits
 from resus.model.model import Model
 from resus.model.score import advise
 from resus.report import cells
@@ -16,6 +15,7 @@ from resus.report.cells import Cell
 from resus.report.plots import BLUE, GREY, PALE
 from resus.studies.tbi.cohort import Stays
 from resus.studies.tbi.report.words import limits_in_words
+from resus.studies.tbi.settings import Limits
 from resus.studies.tbi.vitals import Vital, advised
 
 COMMONEST_BANDS = 6

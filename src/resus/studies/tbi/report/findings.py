@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from resus.clinical.tbi_limits import Limits
 from resus.evaluate.estimate import Estimate
 from resus.model.model import Model
 from resus.report.blocks import Findings, Section
@@ -18,6 +17,7 @@ from resus.studies.tbi.report.hidden import IN_BAND, hidden_section
 from resus.studies.tbi.report.marker import marker_section
 from resus.studies.tbi.report.patients import patients_section
 from resus.studies.tbi.report.subgroups import subgroups_section
+from resus.studies.tbi.settings import Limits
 from resus.tables.flow import Cohort
 from resus.tables.table import Table
 

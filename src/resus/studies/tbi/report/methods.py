@@ -1,6 +1,5 @@
 """The methods, the departures from the paper and the TARGET items, from the run's own settings."""
 
-from resus.clinical.tbi_limits import Limits
 from resus.columns.common import ADULT_YEARS
 from resus.evaluate.estimate import ENOUGH_SITES
 from resus.report import cells
@@ -12,6 +11,7 @@ from resus.studies.tbi.evaluation.chart import FOLDS
 from resus.studies.tbi.evaluation.gains import Evaluation
 from resus.studies.tbi.recommended import policy
 from resus.studies.tbi.report.words import NOT_TREATMENTS, limits_in_words, usual_survival
+from resus.studies.tbi.settings import Limits
 from resus.tables.flow import Cohort
 from resus.tables.table import Table
 

@@ -1,9 +1,10 @@
 """The sentences that both methods' reports share."""
 
-from resus.clinical.tbi_limits import SEVERE_GCS, SEVERE_HOURS, Limits
+from resus.clinical.tbi_limits import SEVERE_GCS, SEVERE_HOURS
 from resus.evaluate.estimate import Interval, rate
 from resus.report.blocks import Section
 from resus.studies.tbi.cohort import Stays
+from resus.studies.tbi.settings import Limits
 
 OUTCOME_WORDS = "28-day survival"
 NOT_TREATMENTS = (

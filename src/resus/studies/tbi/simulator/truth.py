@@ -8,13 +8,13 @@ import numpy as np
 import polars as pl
 
 from resus.arrays import Floats
-from resus.clinical.tbi_limits import Limits
 from resus.columns.tbi import COLUMNS
 from resus.evaluate.estimate import Interval
 from resus.model.model import Model
 from resus.model.score import advise
 from resus.report.cells import Cell, percent, points
 from resus.studies.tbi.cohort import Stays
+from resus.studies.tbi.settings import Limits
 from resus.studies.tbi.simulator.scenarios import WORLDS
 from resus.studies.tbi.simulator.stays import Course, Steer, World, run
 from resus.studies.tbi.vitals import advised

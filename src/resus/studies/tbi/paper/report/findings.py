@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from resus.clinical.tbi_limits import Limits
 from resus.model.model import Model
 from resus.report import cells
 from resus.report.blocks import Findings
@@ -17,6 +16,7 @@ from resus.studies.tbi.paper.results import Learning, Results
 from resus.studies.tbi.report import words
 from resus.studies.tbi.report.methods import checklist
 from resus.studies.tbi.report.patients import patients_section
+from resus.studies.tbi.settings import Limits
 from resus.studies.tbi.vitals import advised
 from resus.tables.flow import Cohort
 from resus.tables.table import Table

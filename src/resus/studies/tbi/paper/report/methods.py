@@ -1,6 +1,5 @@
 """The methods paragraphs, from the model's own settings, and the departures from the paper."""
 
-from resus.clinical.tbi_limits import Limits
 from resus.model.model import Model
 from resus.report import cells
 from resus.report.blocks import Block
@@ -8,6 +7,7 @@ from resus.studies.tbi.paper import process
 from resus.studies.tbi.paper.state import DONORS, NEIGHBOURS
 from resus.studies.tbi.report import words
 from resus.studies.tbi.report.methods import OVERLAP, SHARED_DEPARTURES
+from resus.studies.tbi.settings import Limits
 
 DEPARTURES = (
     *SHARED_DEPARTURES,
