@@ -39,6 +39,8 @@ COLUMNS = (
     Column("ktas", "KTAS level", "number", "comparator", range=(1, 5), whole=True,
            synonyms=("ktas_rn", "ktas_expert", "ktas_level")),
     Column("dead_on_arrival", "Dead on arrival", "yes_no", "eligibility", synonyms=("doa",)),
+    Column("died_in_hospital", "Died in hospital", "yes_no", "description",
+           synonyms=("hospital_death", "in_hospital_mortality", "hospital_expire_flag")),
     Column("critical_care", "Critical care", "yes_no", "outcome", required=True,
            synonyms=("icu", "icu_admission", "critical", "disposition", "dispo")),
 )  # fmt: skip

@@ -14,3 +14,13 @@ def test_the_ensembles_lead_is_its_auroc_less_the_others(runs):
     for name, score in (("This model", tested["risk"]), ("ESI", -tested["esi"])):
         ours, theirs = (roc_auc_score(tested["critical_care"], each) for each in (ensemble, score))
         assert leads[name]["value"] == pytest.approx(ours - theirs)
+
+
+def test_deaths_in_hospital_are_described_and_never_an_input(runs, tmp_path):
+    visits = pl.read_csv(runs("triage", "paper").data).with_columns(
+        died_in_hospital=pl.col("critical_care")
+    )
+    summary = resus.fit("triage", visits, tmp_path / "run", method="paper").summary
+    rows = {row[0]: row[1:] for row in summary["tables"]["baseline"]["rows"]}
+    assert rows["Died in hospital"] == rows["Critical care"]
+    assert summary["auroc"] == runs("triage", "paper").summary["auroc"]

@@ -15,11 +15,13 @@ from resus.studies.triage.report import case_mix
 from resus.tables.flow import Cohort
 from resus.tables.table import Table
 
+DESCRIBED = ("predictor", "comparator", "description")
+
 
 def of_a_fit(
     table: Table, included: Cohort, training: pl.DataFrame, test: pl.DataFrame, size: str
 ) -> Section:
-    shown = [c for c in table.columns if c.role in ("predictor", "comparator", "outcome")]
+    shown = [c for c in table.columns if c.role in (*DESCRIBED, "outcome")]
     sets = {"Training": training, "Test": test}
     blocks: list[Block] = [
         size,
@@ -48,7 +50,7 @@ def of_a_validation(model: Model, frame: pl.DataFrame) -> tuple[Section, str, di
     if common := model.facts["common_complaints"]:
         familiar = case_mix.familiar_share(frame, common)
         mix += f" {familiar:.0%} of the complaints are worded as one that was common in training."
-    shown = [c for c in model.columns if c.role in ("predictor", "comparator")]
+    shown = [c for c in model.columns if c.role in DESCRIBED]
     by_outcome = {"Critical care": frame.filter(OUTCOME), "Others": frame.filter(~frame[OUTCOME])}
     patients = baseline("baseline", "Patients by outcome", by_outcome, shown, unit="Visits")
     facts = {"training_event_rate": then, "shifted": shifted, "familiar_complaints": familiar}
