@@ -11,7 +11,7 @@ from resus.columns.tbi import COLUMNS, WINDOWS
 from resus.model.model import Model
 from resus.studies.tbi.assemble import as_policy
 from resus.studies.tbi.cohort import Stays
-from resus.studies.tbi.evaluation import gain
+from resus.studies.tbi.evaluation import estimator
 from resus.studies.tbi.evaluation.chart import read_chart
 from resus.studies.tbi.evaluation.practice import Projection
 from resus.studies.tbi.evaluation.sensitivity import odds_ratios, sensitivity
@@ -28,7 +28,7 @@ VITALS = advised(Limits())
 
 def test_the_doubling_weight_doubles_the_odds():
     chance = 0.25
-    inside, outside = 1 + gain.doubling_weight(np.array([True, False]), np.array([chance] * 2))
+    inside, outside = 1 + estimator.doubling_weight(np.array([True, False]), np.array([chance] * 2))
     assert (chance * inside, (1 - chance) * outside) == pytest.approx((0.4, 0.6))
 
 
@@ -71,7 +71,7 @@ def without_luck(world, patients):
     policy = as_policy(VITALS, [part.bands["advised"] for part in analysis.learned], "not_shown")
     model = Model("tbi", "recommended", COLUMNS, {}, True, {"full": policy}, time_column="hour")
     evaluation = analysis.evaluation
-    return gain.gain(stays, evaluation.chart.past, evaluation.shifts), model
+    return estimator.gain(stays, evaluation.chart.past, evaluation.shifts), model
 
 
 @pytest.mark.parametrize("scenario", ["benefit", "wrong_form", "null", "sites_null"])
