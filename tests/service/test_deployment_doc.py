@@ -1,24 +1,44 @@
 import re
 from pathlib import Path
 
+from fhir.resources.R4B.bundle import Bundle
+
 from resus.columns import triage
 from resus.service import settings
 from resus.service.fhir import codes, stay, visit
 from resus.tables import units
 from tests.service.serving import client_of
 
-DOC = (Path(__file__).parents[2] / "docs" / "deployment.md").read_text(encoding="utf-8")
+ROOT = Path(__file__).parents[2]
+DOC = "".join((ROOT / "docs" / name).read_text("utf-8") for name in ("deployment.md", "fhir.md"))
 COLUMNS = (*triage.COLUMNS, *visit.HELPERS, *stay.HELPERS)
 
 
 def test_each_sample_request_is_answered(runs):
     client = client_of(runs("triage"), runs("ohca"), runs("tbi"))
     samples = re.findall(r"`POST (\S+)`\n\n```json\n(.*?)```", DOC, re.DOTALL)
-    triaged, arrest, stay, assessment, hook = (client.post(u, content=b).json() for u, b in samples)
+    triaged, arrest, stay, hook = (client.post(u, content=b).json() for u, b in samples)
     assert [one["alert"] for one in triaged["predictions"]] == [True, None]
     assert "not_scored" not in [p["status"] for a in (arrest, stay) for p in a["predictions"]]
-    assert "Temperature: 39 C, 10 min ago" in str(assessment["note"])
     assert "Not scored" in hook["cards"][0]["summary"]
+
+
+def test_each_sample_bundle_gets_its_listed_answer(runs):
+    client, folder = client_of(runs("triage")), ROOT / "examples" / "fhir"
+    rows = re.findall(r"^\| `(\S+\.json)` \| (\d+) \| (?:`(\w+)` )?\| (.*) \|$", DOC, re.MULTILINE)
+    assert {row[0] for row in rows} == {file.name for file in folder.iterdir()}
+    for name, code, status, words in rows:
+        Bundle.model_validate_json(body := (folder / name).read_bytes())
+        answer = client.post("/v1/triage/fhir?at=2030-06-15T12:00:00Z", content=body)
+        assert (answer.status_code, answer.json().get("status", "")) == (int(code), status), name
+        assert words in answer.text
+
+
+def test_models_lists_the_codes_that_are_read(runs):
+    client = client_of(runs("triage"), fhir={"codes": {"complaint": ["urn:ward|cc"]}})
+    inputs = {one["name"]: one for one in client.get("/v1/models").json()["models"][0]["inputs"]}
+    loinc = [f"{codes.LOINC}|{code}" for code in ("8661-1", "10154-3")]
+    assert inputs["complaint"]["codes"] == [*loinc, "urn:ward|cc"]
 
 
 def test_the_table_of_inputs_is_what_is_read():
@@ -32,7 +52,9 @@ def test_the_table_of_inputs_is_what_is_read():
 
 
 def test_the_sample_config_is_valid(tmp_path):
-    (file := tmp_path / "service.toml").write_text(re.search("```toml(.*?)```", DOC, re.DOTALL)[1])
+    (file := tmp_path / "service.toml").write_text(
+        "".join(re.findall("```toml(.*?)```", DOC, re.S))
+    )
     chosen = settings.read(file)
     codes.check(chosen.fhir, COLUMNS)
     assert chosen.clients[0].keys == tmp_path / "ehr-jwks.json"

@@ -175,3 +175,25 @@ def test_a_dangerous_sign_is_critical_whatever_the_model_says(runs, method, othe
     assert card["indicator"] == "critical"
     assert "DANGEROUS in an adult: oxygen saturation under 92" in card["summary"]
     assert card["summary"].endswith("Not scored")
+
+
+def test_a_model_that_does_not_alert_cannot_hide_a_dangerous_sign(runs):
+    values = WELL | {"spo2": 80, "heart_rate": 70}
+    chart = [*charts.readings(values), *charts.minor_illness()]
+    chart.append(
+        charts.observation("trauma", code=charts.concept("t", "urn:x"), valueBoolean=False)
+    )
+    onset = {"value": 600, "code": "min"}
+    chart.append(
+        charts.observation("onset", code=charts.concept("o", "urn:x"), valueQuantity=onset)
+    )
+    codes = {"trauma": ["urn:x|t"], "onset_min": ["urn:x|o"]}
+    client = client_of(runs("triage", "paper"), fhir={"codes": codes})
+    assessment = charts.assess(client, *chart, patient=charts.YOUNG)
+    assert charts.answer(assessment)["alert"] is False
+    assert assessment["code"]["text"].startswith("DANGEROUS in an adult: oxygen saturation")
+
+
+def test_a_very_long_note_on_an_unscored_chart_is_no_fault_of_ours(client):
+    note = charts.observation("8661-1", valueString="pain " * 100_000)
+    assert charts.assess(client, note)["status"] == "cancelled"

@@ -1,5 +1,6 @@
 """The service's audit log, as a table that `validate` reads once outcomes are joined."""
 
+import json
 import logging
 import os
 import sqlite3
@@ -35,7 +36,7 @@ def audit(
     with closing(open_to_read(Path(log))) as database:
         try:
             every = table.every_row(database, study, declared, request)
-        except sqlite3.Error as error:
+        except (sqlite3.Error, json.JSONDecodeError) as error:
             raise InputError(f"{log} is damaged: {error}. Restore it from a copy.") from None
     if every.is_empty():
         which = f"{study} to that --request" if request else study

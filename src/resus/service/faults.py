@@ -8,6 +8,8 @@ from starlette.responses import JSONResponse
 
 FHIR_JSON = "application/fhir+json"
 MOST_FAULTS = 50
+# In any one value.
+MAX_CHARACTERS = 2000
 _ISSUE_TYPES = {401: "login", 403: "forbidden", 404: "not-found", 413: "too-long", 421: "forbidden"}
 
 Shape = TypeVar("Shape", bound=BaseModel)

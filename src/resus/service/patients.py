@@ -9,7 +9,7 @@ from typing import Any
 
 import polars as pl
 
-from resus.service.faults import MOST_FAULTS, Fault, RequestError, refusal
+from resus.service.faults import MAX_CHARACTERS, MOST_FAULTS, Fault, RequestError, refusal
 from resus.service.near_misses import inputs_like
 from resus.service.served import Row, Served
 from resus.tables import words
@@ -17,7 +17,6 @@ from resus.tables.column import Column
 from resus.tables.values.cells import identifiers
 
 MAX_ROWS = 10_000
-MAX_CHARACTERS = 2000
 MAX_UNKNOWN_KEYS = 200
 
 

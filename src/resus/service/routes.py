@@ -10,10 +10,10 @@ from pydantic_core import to_json
 
 from resus.service import schemas
 from resus.service.audit.log import AuditLog, Feedback
-from resus.service.faults import Fault, RequestError, json_object, parse, refusal
+from resus.service.faults import MAX_CHARACTERS, Fault, RequestError, json_object, parse, refusal
 from resus.service.guard import read_body
 from resus.service.pages import card_html, page_html
-from resus.service.patients import MAX_CHARACTERS, PatientReader, from_csv
+from resus.service.patients import PatientReader, from_csv
 from resus.service.served import Served
 from resus.tables import words
 from resus.tables.values.cells import identifiers

@@ -5,7 +5,8 @@ from typing import Any
 from pydantic import BaseModel
 
 from resus.model.model import NEEDS_APPROVAL, NOT_FOR_CARE, Model
-from resus.service.patients import MAX_CHARACTERS, MAX_ROWS
+from resus.service.faults import MAX_CHARACTERS
+from resus.service.patients import MAX_ROWS
 from resus.tables.column import Column
 
 Schema = dict[str, Any]

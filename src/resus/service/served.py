@@ -57,13 +57,12 @@ class Served:
 
     def said_by(self, part: str, row: Row) -> str:
         """The words of one of the model's parts, to which an impossible value is unknown."""
-        table = self._load([row], self.read_with(part))
+        table = self._load([row], self.read_by(part))
         return str(compute_all([self.model.parts[part]], table.frame)[0][0, 0])
 
-    def read_with(self, part: str) -> tuple[Column, ...]:
-        """The inputs, and the other columns that the part reads."""
+    def read_by(self, part: str) -> list[Column]:
         read = columns_read([self.model.parts[part]])
-        return tuple(c for c in self.model.columns if c in self.inputs or c.name in read)
+        return [column for column in self.model.columns if column.name in read]
 
     def _load(self, rows: Sequence[Row], columns: Sequence[Column]) -> Table:
         # A column that nobody gives would be read to no purpose.

@@ -1,12 +1,12 @@
 """What the service's `--config` file may hold."""
 
-import tomllib
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field
 
 from resus.errors import InputError
+from resus.tables.config import read_toml
 from resus.tables.settings import Section, parse
 
 LocalCode = Annotated[str, Field(pattern=r"^[^|\s]+\|\S.*$")]
@@ -54,12 +54,7 @@ class ServiceSettings(Section):
 
 def read(path: Path) -> ServiceSettings:
     """Files that it names are looked for beside it."""
-    try:
-        values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise InputError(f"Could not read {path}: {error.strerror}.") from None
-    except ValueError as error:
-        raise InputError(f"{path} is not valid TOML in UTF-8: {error}.") from None
+    values = read_toml(path, if_absent="Check the path after --config.")
     settings = parse(ServiceSettings, values, str(path))
     if settings.clients and not settings.base_url:
         raise InputError(f"{path}: [[clients]] needs base_url, to check whom a token is meant for.")

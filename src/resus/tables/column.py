@@ -15,7 +15,7 @@ Role = Literal[
     "description",  # for tables only
     "outcome",
 ]
-_PRINTED_UNITS = {"C": "°C", "10^3/uL": "10³/µL"}
+PRINTED_UNITS = {"C": "°C", "F": "°F", "umol/L": "µmol/L", "10^3/uL": "10³/µL"}
 # No number is possible beyond this, whatever its column.
 LARGEST = 1e15
 
@@ -79,7 +79,7 @@ class Column:
 
     @property
     def printed_unit(self) -> str:
-        return _PRINTED_UNITS.get(self.unit, self.unit)
+        return PRINTED_UNITS.get(self.unit, self.unit)
 
     @property
     def heading(self) -> str:

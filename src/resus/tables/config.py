@@ -23,14 +23,17 @@ def read(config: Config) -> Settings:
     if isinstance(config, Mapping):
         return _with_files_beside(parse(Settings, dict(config), name_of(config)), Path.cwd())
     path = Path(config)
+    values = read_toml(path, if_absent="`resus init` drafts such a file.")
+    return _with_files_beside(parse(Settings, values, str(path)), path.parent)
+
+
+def read_toml(path: Path, if_absent: str) -> dict[str, Any]:
     try:
         if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"{path} is too large to be settings. Give --config a study.toml.")
-        values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+            raise InputError(f"{path} is too large to be settings. Give --config a .toml file.")
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
-        raise InputError(
-            f"Could not read {path}: {error.strerror}. `resus init` drafts such a file."
-        ) from None
+        raise InputError(f"Could not read {path}: {error.strerror}. {if_absent}") from None
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
@@ -38,7 +41,6 @@ def read(config: Config) -> Settings:
             f"{path} is not valid TOML: {error}. Words need straight quotes, as in "
             'source = "AGE", and each table and key may appear once.'
         ) from None
-    return _with_files_beside(parse(Settings, values, str(path)), path.parent)
 
 
 def dumps(settings: Settings) -> str:

@@ -35,6 +35,8 @@ PRAGMA application_id = {APPLICATION_ID};
 PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
 """
+# SQLite keeps working files beside a log, even to read it.
+_REMEDY = "Check that it is the right file, in a folder that you can write to, on a disk with room."
 
 # A table, and one row of it.
 _Record = tuple[str, tuple[str | None, ...]]
@@ -121,7 +123,7 @@ def open_to_read(path: Path) -> sqlite3.Connection:
         database = sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)
         _check_format(database, path)
     except sqlite3.Error as error:
-        raise InputError(f"{path} cannot be read as an audit log: {error}.") from None
+        raise InputError(f"{path} cannot be read as an audit log: {error}. {_REMEDY}") from None
     return database
 
 
@@ -136,10 +138,7 @@ def _open_to_write(path: Path) -> sqlite3.Connection:
         path.chmod(0o600)
         database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL")
     except (OSError, sqlite3.Error) as error:
-        raise InputError(
-            f"{path} cannot be the audit log: {error}. Give --audit a new file in a folder that "
-            "you can write to."
-        ) from None
+        raise InputError(f"{path} cannot be the audit log: {error}. {_REMEDY}") from None
     return database
 
 

@@ -12,7 +12,7 @@ from resus.service.fhir.chart import VOID, Chart
 from resus.service.fhir.resources import instant
 from resus.service.served import Prediction, Served
 from resus.service.settings import FhirSettings
-from resus.tables.column import Role
+from resus.tables.column import Column
 
 # A cardiac arrest has no chart yet.
 STUDIES = {"triage": (visit.case, visit.HELPERS), "tbi": (stay.case, stay.HELPERS)}
@@ -31,13 +31,14 @@ class Assessment:
     # Dangerous signs that the prediction does not alert for.
     danger: str
 
-    def missing(self, role: Role) -> list[str]:
-        """The labels of such inputs that the chart does not give."""
+    @property
+    def missing(self) -> list[Column]:
+        """The inputs that the chart does not give."""
         given = {one.column.name for one in self.case.shown}.union(*self.case.rows)
         return [
-            column.label
+            column
             for column in self.served.inputs
-            if column.role == role and given.isdisjoint((column.name, column.alternative))
+            if column.role != "design" and given.isdisjoint((column.name, column.alternative))
         ]
 
 
@@ -46,7 +47,8 @@ class Assessor:
         self.served, self._settings, self._log = served, settings, log
         self._case, helpers = STUDIES[served.model.study]
         self._has_signs = DANGER in served.model.parts
-        self._inputs = served.read_with(DANGER) if self._has_signs else served.inputs
+        signs = served.read_by(DANGER) if self._has_signs else []
+        self._inputs = [*served.inputs, *(sign for sign in signs if sign not in served.inputs)]
         self.codes = codes.Codes((*helpers, *self._inputs), settings)
 
     async def assess(

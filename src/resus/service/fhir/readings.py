@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from resus.columns.common import GCS
+from resus.service.faults import MAX_CHARACTERS
 from resus.service.fhir.chart import VOID, Chart, time_of
 from resus.service.fhir.codes import GCS_PARTS, Codes
 from resus.service.fhir.resources import Concept, Measured, Observation, Quantity
@@ -105,6 +106,8 @@ def _why_unusable(
 def _reading(part: Measured, blank: Reading, codes: Codes) -> Reading | None:
     """None if there is no value."""
     column = blank.column
+    if len(part.value_string or "") > MAX_CHARACTERS:
+        return replace(blank, problem=f"its text is over {MAX_CHARACTERS:,} characters")
     said = part.value_codeable_concept or Concept(text=(part.value_string or "").strip())
     excuses = [*said.words, *(part.data_absent_reason or Concept()).words]
     quantity = part.value_quantity or Quantity(value=part.value_integer)

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
-from resus.service.faults import refusal
+from resus.service.faults import MAX_CHARACTERS, refusal
 
 # Longer than FHIR's 64 characters, as some servers' are.
 Id = Annotated[str, Field(pattern=r"^[A-Za-z0-9._-]{1,200}$")]
@@ -19,7 +19,7 @@ Status = Literal[
 
 class Element(BaseModel):
     model_config = ConfigDict(
-        alias_generator=to_camel, strict=True, allow_inf_nan=False, str_max_length=2000
+        alias_generator=to_camel, strict=True, allow_inf_nan=False, str_max_length=MAX_CHARACTERS
     )
 
 

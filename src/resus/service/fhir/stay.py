@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 import polars as pl
 
+from resus.clinical.tbi_limits import BANDS
 from resus.columns import tbi
 from resus.service.fhir.case import Case, Question, unreadable
 from resus.service.fhir.codes import GCS_PARTS
@@ -15,7 +16,6 @@ from resus.sources.icu import readings as icu
 from resus.sources.icu import windows
 
 HELPERS = (*GCS_PARTS, *tbi.BEDSIDE, *tbi.LABORATORY)
-ADVISED = ("temp_c", "map_mmhg")
 WINDOW = timedelta(hours=tbi.WINDOW_HOURS)
 # SIRS looks this far back, to before ICU entry.
 LEAD = timedelta(seconds=windows.DAY_S)
@@ -44,7 +44,7 @@ def case(question: Question) -> Case:
     start = entry + finished * WINDOW
     rows, implausible = _windows([one for one in readings if one.time < start], entry, finished)
     refused = unreadable(read)
-    if not refused and not any(name in row for row in rows[-RECENT_WINDOWS:] for name in ADVISED):
+    if not refused and not any(name in row for row in rows[-RECENT_WINDOWS:] for name in BANDS):
         hours = RECENT_WINDOWS * tbi.WINDOW_HOURS
         refused = f"No temperature or MAP in the last {hours} hours of finished windows"
     first_hour = finished * tbi.WINDOW_HOURS

@@ -3,10 +3,10 @@
 import re
 from typing import Literal
 
+from resus.clinical.tbi_limits import BANDS
 from resus.service.fhir.assess import Assessment
 
 Urgency = Literal["info", "warning", "critical"]
-_BANDS = {"temp_c": ("temp_low_c", "temp_high_c"), "map_mmhg": ("map_low_mmhg", "map_high_mmhg")}
 
 
 def headline(assessment: Assessment) -> tuple[str, Urgency]:
@@ -29,8 +29,8 @@ def details(assessment: Assessment) -> list[str]:
         "Left out": case.left_out,
     }
     lacking = {
-        "Missing": assessment.missing("predictor"),
-        "Not ruled out": assessment.missing("eligibility"),
+        "Missing": [c.label for c in assessment.missing if c.role != "eligibility"],
+        "Not ruled out": [c.label for c in assessment.missing if c.role == "eligibility" and c.own],
     }
     reason = assessment.prediction["reason"]
     if case.window and assessment.prediction["status"] == "ok":
@@ -60,8 +60,7 @@ def _percent(risk: float) -> str:
 
 def _triage(assessment: Assessment) -> tuple[str, Urgency]:
     answer = assessment.prediction
-    vitals = {column.label for column in assessment.served.inputs if column.loinc}
-    lacking = vitals.intersection(assessment.missing("predictor"))
+    lacking = [column.label for column in assessment.missing if column.loinc]
     risk = f"risk of critical care {_percent(answer['risk'])}"
     if answer["alert"]:
         return f"ALERT, {risk}. {answer['reason'] or ''}".strip(), "critical"
@@ -72,7 +71,7 @@ def _triage(assessment: Assessment) -> tuple[str, Urgency]:
 
 def _bands(assessment: Assessment) -> tuple[str, Urgency]:
     answer = assessment.prediction
-    bands = {name: (answer[low], answer[high]) for name, (low, high) in _BANDS.items()}
+    bands = {name: (answer[low], answer[high]) for name, (low, high) in BANDS.items()}
     outside = [
         f"{one.column.label} is {'below' if one.value < low else 'above'} it."
         for one in assessment.case.shown

@@ -11,7 +11,7 @@ from resus.model.compute import columns_read, in_order
 from resus.model.graph import Node
 from resus.model.model import Model
 from resus.tables import units, words
-from resus.tables.column import Column
+from resus.tables.column import PRINTED_UNITS, Column
 
 # Of all the units that a column can be read in, those that an instrument or a person would give.
 _OFFERED = {
@@ -25,7 +25,7 @@ _OFFERED = {
     "creatinine": ("umol/L",),
     **dict.fromkeys(("glucose", "bun", "calcium", "magnesium"), ("mmol/L",)),
 }
-_SPELT = {"C": "°C", "F": "°F", "umol/L": "µmol/L", "10^3/uL": "10³/µL", "ems": "EMS"}
+_SPELT = PRINTED_UNITS | {"ems": "EMS"}
 # These hold for all of a patient's rows.
 _LASTING = ("age", "sex")
 # A crew knows these before the call, and may preset them.

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from resus.clinical.tbi_limits import BANDS
 from resus.columns.tbi import WINDOW_HOURS
 from resus.errors import InputError
 from resus.model.model import Model
@@ -24,17 +25,22 @@ class View:
 
 def _targets(model: Model) -> dict[str, Any]:
     """The two vital signs: their advice, their limits, and any part that lifts a floor."""
-    targets: list[dict[str, Any]] = [
-        {"column": "temp_c", "label": "Temperature", "unit": "°C", "floor": None,
-         "low": "temp_low_c", "high": "temp_high_c"},
-        {"column": "map_mmhg", "label": "MAP", "unit": "mmHg", "floor": "map_floor",
-         "low": "map_low_mmhg", "high": "map_high_mmhg"},
-    ]  # fmt: skip
-    limits = model.facts["limits"]
-    return {
-        "window_hours": WINDOW_HOURS,
-        "targets": [t | {"limits": [limits[t["low"]], limits[t["high"]]]} for t in targets],
+    shown: dict[str, dict[str, Any]] = {
+        "temp_c": {"label": "Temperature", "unit": "°C", "floor": None},
+        "map_mmhg": {"label": "MAP", "unit": "mmHg", "floor": "map_floor"},
     }
+    limits = model.facts["limits"]
+    targets = [
+        {
+            "column": name,
+            "low": low,
+            "high": high,
+            "limits": [limits[low], limits[high]],
+            **shown[name],
+        }
+        for name, (low, high) in BANDS.items()
+    ]
+    return {"window_hours": WINDOW_HOURS, "targets": targets}
 
 
 VIEWS = {
