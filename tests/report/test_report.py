@@ -1,4 +1,8 @@
 import json
+import shlex
+import shutil
+import subprocess
+import sys
 
 import polars as pl
 import pytest
@@ -50,3 +54,30 @@ def test_a_report_stands_alone_and_fits_a_phone(runs, browser, study):
     figures = page.locator("img").count()
     assert figures == len(list(run.path.glob("figures/*.svg"))) > 3
     assert figures == len(list(run.path.glob("figures/*.png")))
+
+
+def test_extra_alerts_are_the_difference_of_the_two_methods_rates(runs):
+    summary = runs("triage").summary
+    ((_, alerts, found, each),) = (
+        r for r in summary["tables"]["trade_off"]["rows"] if r[0] == "ESI"
+    )
+    esi, events = summary["comparators"]["ESI"]["accuracy"], summary["test_events"]
+    more = {key: summary[key]["value"] - esi[key]["value"] for key in ("alert_rate", "sensitivity")}
+    assert alerts["value"] == pytest.approx(1000 * more["alert_rate"])
+    assert found["value"] == pytest.approx(
+        1000 * more["sensitivity"] * events / summary["test_patients"]
+    )
+    assert each["low"] < each["value"] == pytest.approx(alerts["value"] / found["value"])
+
+
+def test_the_record_gives_a_command_that_repeats_the_run(runs, browser, tmp_path):
+    run, page = runs("tbi"), browser.new_page()
+    page.goto((run.path / "report.html").as_uri())
+    assert "Mean arterial pressure" in page.inner_text("#terms")
+    assert "ROSC" not in page.inner_text("#terms")
+    assert "Temperature, °C" in page.inner_text("#table-baseline")
+    for needed in (run.data, run.path / "study.toml"):
+        shutil.copy(needed, tmp_path)
+    command = shlex.split(page.inner_text("#record code:has-text('--config')"))
+    subprocess.run([sys.executable, "-m", *command], cwd=tmp_path, check=True)
+    assert json.loads((tmp_path / "again/summary.json").read_text()) == run.summary

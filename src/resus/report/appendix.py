@@ -7,7 +7,7 @@ import polars as pl
 
 from resus.report import cells
 from resus.report.blocks import Block, Findings, Grid, Section
-from resus.report.guidelines import checklist
+from resus.report.guidelines import ELIGIBILITY, checklist
 from resus.report.plots import flow_chart
 from resus.report.policy.target import side_by_side
 from resus.tables.table import Table
@@ -39,7 +39,10 @@ def closing_sections(findings: Findings, table: Table) -> list[Section]:
         "departures", "What differs from the published study", ["Departure", "Reason"],
         findings.departures,
     )  # fmt: skip
-    methods, items = findings.methods, findings.checklist
+    methods, items, own = findings.methods, dict(findings.checklist), table.settings.exclusions
+    if labels := [own[c.name].label or c.label for c in table.columns if c.name in own]:
+        item = ELIGIBILITY[findings.guideline]
+        items[item] = f"{items.get(item, '')} Local exclusions are by: {'; '.join(labels)}.".strip()
     if findings.guideline == "TARGET":
         trial, items = side_by_side(items)
         methods = [*methods, trial]

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from resus.report.blocks import Grid
 
 AUTHORS = "For the authors to supply."
+ELIGIBILITY = {"TRIPOD+AI": "6b", "TARGET": "6a"}
 
 TRIAL_PARTS = {
     "a": "eligibility",

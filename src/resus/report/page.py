@@ -7,6 +7,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from resus.report.blocks import Grid
 from resus.report.cells import Cell
 
+# In characters, beside a column of labels.
+_ROOM_FOR_NUMBERS = 62
+
 
 def render(template: str, **values: Any) -> str:
     environment = Environment(
@@ -25,8 +28,9 @@ def render(template: str, **values: Any) -> str:
 
 
 def _crowded(grid: Grid) -> bool:
-    """Whether a row has so many intervals that each goes under its value."""
-    return any(sum(isinstance(c, Cell) and " (" in c.text for c in row) > 2 for row in grid.rows)
+    """Whether the numbers of a row are so long that each interval goes under its value."""
+    lengths = (sum(len(c.text) for c in row if isinstance(c, Cell)) for row in grid.rows)
+    return max(lengths, default=0) > _ROOM_FOR_NUMBERS
 
 
 def _numeric(grid: Grid) -> list[bool]:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure as Canvas
+from numpy.typing import ArrayLike
 
 from resus.evaluate.estimate import Estimate, Interval
 from resus.report.blocks import Figure
@@ -17,7 +18,7 @@ from resus.tables.flow import Cohort
 BLUE, ORANGE, GREEN, PINK = "#0072b2", "#d55e00", "#009e73", "#cc79a7"
 AMBER, SKY = "#e69f00", "#56b4e9"
 INK, GREY, PALE = "#1c2430", "#6b7480", "#e3e7ec"
-COLOURS = (BLUE, ORANGE, GREEN, PINK, AMBER, SKY, INK, GREY)
+COLOURS = (BLUE, ORANGE, GREEN, PINK, AMBER, SKY, INK, GREY, "#7b3294")
 LINES = ("-", "--", "-.", ":")
 
 STYLE: Any = {
@@ -47,6 +48,11 @@ def as_percent(axes: Axes, which: str = "y") -> None:
         )
 
 
+def mark_hidden(axes: Axes, places: ArrayLike) -> None:
+    """On the baseline of a bar chart, so that a missing bar is not read as nobody."""
+    axes.plot(places, np.zeros_like(places), "x", color=INK, markersize=4, clip_on=False, zorder=3)
+
+
 def forest(
     axes: Axes,
     rows: Mapping[str, Estimate | Interval | str | None],
@@ -59,7 +65,8 @@ def forest(
     for height, (label, estimate) in enumerate(rows.items()):
         if estimate is None or isinstance(estimate, str):
             place, word = axes.get_yaxis_transform(), estimate or NOT_ESTIMABLE
-            axes.text(0.02, height, word, transform=place, va="center", color=GREY, size=8)
+            on_white = {"zorder": 3, "bbox": {"color": "white", "pad": 0.5}}
+            axes.text(0.02, height, word, on_white, transform=place, va="center", color=GREY)
             continue
         colour, marker = (ORANGE, "D") if label == stress else (BLUE, "o")
         axes.plot([estimate.low * scale, estimate.high * scale], [height] * 2, color=colour)

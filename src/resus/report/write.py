@@ -133,7 +133,10 @@ def _as_shown(section: Section, hidden: Mapping[int, Cell], least: int) -> Secti
                     f"under {least}, by itself or by subtraction."
                 )
                 block = replace(block, rows=rows, note=note.strip())
-            blocks += [block.drawn(block)] if block.drawn else []
+            cells = [cell for row in block.rows for cell in row if isinstance(cell, Cell)]
+            # What is left of a table that is mostly hidden would make a misleading figure.
+            if block.drawn and sum(cell is disclosure.HIDDEN for cell in cells) <= len(cells) / 2:
+                blocks.append(block.drawn(block))
         blocks.append(block)
     return replace(section, blocks=blocks)
 

@@ -1,7 +1,10 @@
 from types import SimpleNamespace
 
 import numpy as np
+import polars as pl
+import pytest
 
+import resus
 from resus.evaluate.estimate import Estimate
 from resus.studies.ohca.evaluation.checks import closest_rival
 from resus.studies.ohca.recommended.advice import BEST_FIXED, FULL
@@ -29,3 +32,43 @@ def test_beating_a_badly_chosen_fixed_time_is_no_case_for_individual_advice():
 def test_advice_beats_fixed_times_only_if_it_beats_each_that_can_be_judged():
     assert "beats every fixed time" in words_for({2: 0.03, 28: 0.015, 30: None}, chosen_min=28)
     assert "cannot" in words_for({2: None, 28: None}, chosen_min=28)
+
+
+def rows_of(run, table):
+    return {row[0].strip(): row[1:] for row in run.summary["tables"][table]["rows"]}
+
+
+def test_the_utstein_group_is_counted_as_by_hand(runs):
+    run = runs("ohca")
+    group = pl.read_csv(run.data).filter(witness="bystander", shockable=1)
+    rows = rows_of(run, "system")
+    assert rows["Utstein comparator group"][0]["count"] == group.height
+    assert rows["survived to discharge"][0]["value"] == pytest.approx(group["survived"].mean())
+
+
+def test_the_advice_by_group_is_what_predict_gives(runs):
+    run = runs("ohca")
+    patients = pl.read_csv(run.data)
+    is_woman = patients["sex"] == "female"
+    minutes = resus.predict(run.path, run.data)["leave_at_min"]
+    _, median, early, *_ = rows_of(run, "advice_by_group")["Female"]
+    assert median == minutes.filter(is_woman).median()
+    assert early["count"] == (minutes.filter(is_woman) <= 6).sum()
+
+    swapped = patients.with_columns(pl.col("sex").replace({"male": "female", "female": "male"}))
+    moved = ((resus.predict(run.path, swapped)["leave_at_min"] - minutes).abs() > 2).mean()
+    share = rows_of(run, "advice_by_sex_and_place")["The other sex"][0]
+    assert share["value"] == pytest.approx(moved, abs=0.02)
+
+
+def test_leaving_at_two_minutes_is_costed_and_warned_of(tmp_path):
+    """With that time forced, nearly everyone is transported under CPR after two minutes."""
+    arrests = resus.simulate("ohca", patients=20_000)
+    limits = {"limits": {"min_scene_min": 2, "max_scene_min": 2}}
+    run = resus.fit("ohca", arrests, tmp_path / "run", config=limits)
+    costs = rows_of(run, "costs")
+    usual, change = costs["Usual care"], costs["Change: fixed time chosen in training"]
+    assert usual[0]["value"] + change[0]["value"] == pytest.approx(2, abs=0.2)
+    early_rosc = (arrests["rosc_min"] <= 2).sum() / arrests.height
+    assert usual[2]["value"] + change[2]["value"] == pytest.approx(1000 * (1 - early_rosc), abs=10)
+    assert "no known ECPR centre to go to" in (run.path / "report.html").read_text()

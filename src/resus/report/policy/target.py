@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from resus.report.blocks import Grid
-from resus.report.guidelines import TRIAL_PARTS
+from resus.report.guidelines import AUTHORS, TRIAL_PARTS
 from resus.tables.flow import Cohort
 from resus.tables.table import Table
 
@@ -32,7 +32,7 @@ def items(table: Table, cohort: Cohort, headline: str) -> dict[str, str]:
 def side_by_side(checklist: Mapping[str, str]) -> tuple[Grid, dict[str, str]]:
     """Items 6 and 7 as one table, and the checklist with those items pointing to it."""
     rows = [
-        [part.capitalize(), checklist[f"6{letter}"], checklist[f"7{letter}"]]
+        [part.capitalize(), *(checklist.get(f"{item}{letter}", AUTHORS) for item in "67")]
         for letter, part in TRIAL_PARTS.items()
     ]
     moved = {f"{item}{letter}": f"See “{_TITLE}”." for item in "67" for letter in TRIAL_PARTS}

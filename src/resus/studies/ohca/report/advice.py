@@ -17,6 +17,7 @@ from resus.studies.ohca.report.run import NAMES, Run
 from resus.studies.ohca.timeline import CYCLE_MIN, HORIZON_MIN, LEFT, TIMES_MIN, timeline
 
 _NO_ADVICE = "No advice"
+_FEWEST_DESCRIBED = 50
 
 
 def section(run: Run) -> Section:
@@ -32,12 +33,12 @@ def section(run: Run) -> Section:
     if any(each.shortfall is None for each in run.trials.values()):
         blocks.append(_costs(run))
     if trial.advised.any():
-        described = {name: frame.filter(own) for name, own in groups.items() if own.mean() >= 0.01}
-        title = "The patients in each group"
-        blocks += [
-            _figure(run),
-            baseline("moved_patients", title, described, run.plan.predictors, compare=False),
-        ]
+        least = max(run.patients / 100, _FEWEST_DESCRIBED)
+        described = {name: frame.filter(own) for name, own in groups.items() if own.sum() >= least}
+        blocks.append(_figure(run))
+        if len(described) > 1:
+            title, columns = "The patients in each group", run.plan.predictors
+            blocks.append(baseline("moved_patients", title, described, columns, compare=False))
     return Section("Who would be moved, and at what cost", blocks)
 
 

@@ -56,7 +56,7 @@ def _hasty(run: Run) -> list[Block]:
         Caution(
             f"The {' and the '.join(early)} would have some crews leave by {EARLY_MIN} minutes "
             "with a shockable patient and no known ECPR centre to go to. To rule that out, raise "
-            "min_scene_min under [limits] in study.toml, and fit again."
+            "`min_scene_min` under `[limits]` in study.toml, and fit again."
         )
     ]
 
@@ -111,7 +111,7 @@ def _swapped(run: Run) -> list[Block]:
 
 def _defence(run: Run) -> Block:
     asked = {c["column"] for row in run.model.facts["protocol"] for c in row["conditions"]}
-    remedy = "To fit without a column, set ignore = true under [columns.NAME] in study.toml."
+    remedy = "To fit without a column, set `ignore = true` under `[columns.NAME]` in study.toml."
     if unfair := sorted(asked & {"sex", "urban"}):
         return Caution(
             f"The protocol itself turns on: {', '.join(unfair)}. Before signing it, fit again "

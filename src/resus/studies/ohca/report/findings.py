@@ -12,7 +12,6 @@ from resus.report.cells import percent
 from resus.report.policy import confounding, subgroups, verdict
 from resus.report.policy.verdict import in_points
 from resus.studies.ohca.cohort import RECOVERED, contradictions
-from resus.studies.ohca.evaluation.gains import Trial
 from resus.studies.ohca.recommended.advice import BEST_FIXED, FULL, PROTOCOL
 from resus.studies.ohca.report import advice, fairness, gains, methods, patients, protocol, support
 from resus.studies.ohca.report.run import Run
@@ -130,20 +129,20 @@ def _summary(run: Run) -> dict[str, Any]:
     return {
         "patients": run.cohort.included.height,
         "patients_evaluated": run.patients,
-        **_about(full),
+        **_about(run, FULL),
         "usual_care": {
             "survival": evaluation.observed(),
             "survival_by_models": float(evaluation.scores.usual_survival.mean()),
             "good_neuro": evaluation.observed(RECOVERED) if has_recovery else None,
         },
         "protocol": {
-            **_about(run.trials[PROTOCOL]),
+            **_about(run, PROTOCOL),
             "rows": [
                 {key: row[key] for key in ("words", "conditions", "leave_at_min")}
                 for row in run.model.facts["protocol"]
             ],
         },
-        "best_fixed_time": {"leave_at_min": fixed_time(run), **_about(fixed)},
+        "best_fixed_time": {"leave_at_min": fixed_time(run), **_about(run, BEST_FIXED)},
         "gain_over_best_fixed_time": full.lead_over(fixed),
         "closest_fixed_time": rival
         and {"leave_at_min": rival.leave_at_min, "lead": rival.lead, "beaten": rival.is_beaten},
@@ -154,7 +153,8 @@ def _summary(run: Run) -> dict[str, Any]:
     }
 
 
-def _about(trial: Trial) -> dict[str, Any]:
+def _about(run: Run, policy: str) -> dict[str, Any]:
+    trial = run.trials[policy]
     return {
         "verdict": trial.verdict,
         "gain": trial.gain(),
@@ -162,5 +162,5 @@ def _about(trial: Trial) -> dict[str, Any]:
         "good_neuro_gain": trial.gain(RECOVERED),
         "not_estimable_because": trial.shortfall,
         "overlap": trial.overlap,
-        "share_advised": float(trial.advised.mean()),
+        "share_advised": run.share_advised[policy],
     }

@@ -2,10 +2,11 @@
 
 import polars as pl
 
+from resus.evaluate.estimate import Estimate
 from resus.report import groups
 from resus.report.baseline import baseline
 from resus.report.blocks import Grid, Section
-from resus.report.cells import Cell, Row, count, decimal, share
+from resus.report.cells import Cell, Row, count, decimal, percent, share
 from resus.report.who import who
 from resus.studies.ohca.report.course import course_blocks
 from resus.studies.ohca.report.run import Run
@@ -15,16 +16,15 @@ _TIMES_OF_EVENTS = ("rosc_min", "ecpr_min", "pci_min")
 _UTSTEIN = (pl.col("witness") == "bystander") & pl.col("shockable")
 # From Table 1 of the paper. Its crews transport every patient on whom they attempt resuscitation.
 _IN_KOREA = {
-    "survived": ("Survived to discharge", "9.5%"),
-    "good_neuro": ("Good neurological recovery", "5.0%"),
-    "shockable": ("Shockable rhythm", "17.0%"),
-    "rosc_on_scene": ("ROSC on scene", "9.4%"),
-    "terminated": ("Terminated in the field", "none"),
-    "ecpr_district": ("In an ECPR district", "52.2%"),
-    "ecpr": ("Had ECPR", "0.6%"),
-    "response_min": ("Response time, median min", "7"),
-    "resuscitation_min": ("To ROSC or departure, median min", "13"),
-    "transport_min": ("Transport time, median min", "6"),
+    "good_neuro": ("Good neurological recovery", percent(0.050)),
+    "shockable": ("Shockable rhythm", percent(0.170)),
+    "rosc_on_scene": ("ROSC on scene", percent(0.094)),
+    "terminated": ("Terminated in the field", percent(0.0)),
+    "ecpr_district": ("In an ECPR district", percent(0.522)),
+    "ecpr": ("Had ECPR", percent(0.006)),
+    "response_min": ("Response time, median min", decimal(7, 0)),
+    "resuscitation_min": ("To ROSC or departure, median min", decimal(13, 0)),
+    "transport_min": ("Transport time, median min", decimal(6, 0)),
 }
 
 
@@ -43,15 +43,15 @@ def section(run: Run) -> Section:
             "When to leave depends on how far the hospital is, what it offers, and whether crews "
             "may stop. So advice learned in one system, the paper's included, may not hold in "
             "another. Test it there first, with `resus validate`.",
-            _beside_the_paper(frame),
+            _beside_the_paper(frame, run.evaluation.observed()),
             baseline("patients", "The patients evaluated", by_outcome, columns, compare=False),
-            *course_blocks(frame),
+            *course_blocks(frame, run.table.settings.report.min_count),
         ],
         stated,
     )
 
 
-def _beside_the_paper(frame: pl.DataFrame) -> Grid:
+def _beside_the_paper(frame: pl.DataFrame, survival: Estimate) -> Grid:
     def here(values: pl.Series) -> Cell | str:
         if not values.count():
             return "not recorded"
@@ -59,7 +59,10 @@ def _beside_the_paper(frame: pl.DataFrame) -> Grid:
             return share(who(frame, values), who(frame, values.is_not_null()))
         return decimal(values.quantile(0.5, "linear"), 0).revealing(values.count())
 
-    rows: list[Row] = [["Patients", count(who(frame)), "73,905"]]
+    rows: list[Row] = [
+        ["Patients", count(who(frame)), decimal(73_905, 0)],
+        ["Survived to discharge", percent(survival), percent(0.095)],
+    ]
     rows += [[label, here(frame[name]), there] for name, (label, there) in _IN_KOREA.items()]
     if (utstein := groups.holds(frame, _UTSTEIN)).any():
         group, lived = who(frame, utstein), who(frame, utstein & frame["survived"].to_numpy())

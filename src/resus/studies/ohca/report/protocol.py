@@ -23,7 +23,7 @@ def section(run: Run) -> Section:
         "is not listed under “Exclusions and data quality”."
     )
     result = f"Against usual care: {of_trial(trial)}."
-    if run.is_cross_fitted:
+    if run.is_cross_fitted and trial.shortfall is None:
         result += (
             " That figure is for protocols drawn up in the same way without the patient being "
             "scored. Their rows can differ from these, which used every patient."

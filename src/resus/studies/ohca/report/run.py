@@ -1,10 +1,12 @@
 """All that the report is written from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from resus.model.model import Model
+from resus.report.cells import Cell, percent
 from resus.report.policy.gains import Evaluated
+from resus.report.who import who
 from resus.studies.ohca.evaluation.checks import Checks, check
 from resus.studies.ohca.evaluation.gains import Evaluation, Trial
 from resus.studies.ohca.published import Published
@@ -45,6 +47,16 @@ class Run:
         frame, among = self.evaluation.frame, self.evaluation.among
         survived = frame["survived"].to_numpy()
         return Evaluated(frame, survived, gain, lambda chosen: among(chosen).of(FULL).gain())
+
+    @cached_property
+    def share_advised(self) -> dict[str, Cell]:
+        """One cell for the table and the summary, so that they hide it together."""
+        frame, cells = self.evaluation.frame, {}
+        for name, trial in self.trials.items():
+            share = float(trial.advised.mean())
+            cell = replace(percent(share), instead=Cell("over 99%", None) if share > 0.99 else None)
+            cells[name] = cell.revealing(who(frame, trial.advised), who(frame, ~trial.advised))
+        return cells
 
     @property
     def patients(self) -> int:

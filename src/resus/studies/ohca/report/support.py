@@ -89,7 +89,7 @@ def _overlap(run: Run) -> Grid:
     rows: list[Row] = [
         [
             NAMES[name],
-            percent(float(trial.advised.mean())),
+            run.share_advised[name],
             decimal(trial.overlap.followed, 0),
             decimal(trial.overlap.effective_patients, 0),
             decimal(trial.overlap.mean_weight, 2),

@@ -105,11 +105,11 @@ def shortfall(stays: Stays, shifts: Sequence[Shift]) -> str | None:
         if min(counted.sum(), (~counted).sum()) < MIN_EVENTS:
             return (
                 f"fewer than {MIN_EVENTS} deaths, or fewer than {MIN_EVENTS} survivors, had "
-                f"{part.vital.column} measured in a window with advice"
+                f"a reading of “{part.vital.label}” in a window with advice"
             )
         if min(part.in_band.sum(), (~part.in_band).sum()) < MIN_READINGS:
             return (
-                f"fewer than {MIN_READINGS} readings of {part.vital.column} lay inside the "
+                f"fewer than {MIN_READINGS} readings of “{part.vital.label}” lay inside the "
                 "advised band, or fewer outside it"
             )
     return None

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 
-import numpy as np
 import polars as pl
 
 from resus.columns.tbi import WINDOW_HOURS
@@ -58,11 +57,13 @@ def first_values(stays: Stays, columns: list[str]) -> pl.DataFrame:
 def _at_risk(stays: Stays) -> Grid:
     last_hour, patients = stays.window[stays.is_last] * WINDOW_HOURS, stays.admissions
     rows: list[Row] = []
-    for hour in np.arange(0, HORIZON_HOURS, _EVERY_HOURS):
-        still, died = (
-            who(patients, last_hour >= hour),
-            who(patients, (last_hour >= hour) & stays.died),
+    for hour in range(0, HORIZON_HOURS, _EVERY_HOURS):
+        ends = (last_hour >= hour) & (last_hour < hour + _EVERY_HOURS)
+        still, ended, died = (
+            who(patients, m) for m in (last_hour >= hour, ends, ends & stays.died)
         )
-        rows.append([str(hour), count(still, who(patients)), count(died, still)])
-    headers = ["Hour", "Patients with a window then or later", "Of whom died by day 28"]
-    return Grid("at_risk", "Patients still in intensive care", headers, rows)
+        period = f"{hour} to {hour + _EVERY_HOURS}"
+        rows.append([period, count(still, who(patients)), count(ended), count(died, ended)])
+    headers = ["Hours", "Patients at the start", "Last window", "Of whom died by day 28"]
+    note = "A patient counts until their last recorded window."
+    return Grid("at_risk", "Patients still in intensive care", headers, rows, note)

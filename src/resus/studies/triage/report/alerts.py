@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure as Canvas
 
 from resus.evaluate import alerts
+from resus.evaluate.discrimination import FEW_EVENTS
 from resus.evaluate.estimate import Estimate, Interval
 from resus.model.model import Model
 from resus.report import plots
@@ -37,8 +38,8 @@ def section(
             ["Method", "Alerts when", "Alerted", "Under-triage", "Over-triage"],
             [[n, r.rule, *(percent(r.accuracy[key]) for key in load)] for n, r in results.items()],
             "Under-triage is the share of critical patients with no alert. Over-triage is the "
-            "share of alerts for patients who did not need critical care. The first table has each "
-            "method's patients.",
+            "share of alerts for patients who did not need critical care. The table of "
+            "comparators has each method's patients.",
         ),
         Grid(
             "accuracy", "Accuracy of the alerts", ["Method", *ACCURACY.values(), "F1"],
@@ -49,7 +50,9 @@ def section(
     if tested.outcome.any():
         rivals = {n: c for n, c in contenders.items() if n == MODEL or not c.uses_model}
         highest = float(np.clip(round(5 * tested.outcome.mean(), 1), 0.1, 0.5))
-        blocks += [_trade_off(tested, rivals), _decision_curves(tested, rivals, highest)]
+        if tested.outcome.sum() >= FEW_EVENTS:
+            blocks.append(_trade_off(tested, rivals))
+        blocks.append(_decision_curves(tested, rivals, highest))
     # Each method's accuracy gives away its four counts.
     stated = [
         who(tested.frame, ~np.isnan(each.score) & (each.alert == alert) & (tested.outcome == ill))

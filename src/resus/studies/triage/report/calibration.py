@@ -48,16 +48,14 @@ def section(tested: Tested, summary: Mapping[str, Any], min_count: int) -> Secti
 
 
 def _risk_groups(tested: Tested, min_count: int) -> list[Bools]:
-    """A group with too few events to show joins the next, so that the figure loses nobody."""
+    """A group with too few of either outcome joins the next, so that the figure loses nobody."""
     groups = calibration.risk_groups(tested.risk, tested.outcome)
-    ordered, tops = np.sort(tested.risk), []
-    patients, events, to_come = 0, 0, int(tested.outcome.sum())
-    for group in groups[:-1]:
-        patients, events = patients + group.patients, events + group.events
-        to_come -= group.events
-        if min(events, to_come) >= min_count:
-            tops.append(ordered[patients - 1])
-            events = 0
+    so_far = np.cumsum([(g.events, g.patients - g.events) for g in groups], axis=0)
+    ordered, tops, pooled = np.sort(tested.risk), [], np.zeros(2)
+    for outcomes in so_far[:-1]:
+        if min(*(outcomes - pooled), *(so_far[-1] - outcomes)) >= min_count:
+            tops.append(ordered[outcomes.sum() - 1])
+            pooled = outcomes
     place = np.searchsorted(tops, tested.risk)
     return [place == number for number in range(len(tops) + 1)]
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from math import floor
+from typing import Any
 
 from resus.evaluate.discrimination import FEW_EVENTS
 from resus.evaluate.estimate import Estimate, Interval
 from resus.evaluate.sample_size import to_validate
 from resus.report.cells import Cell, decimal, percent
-from resus.studies.triage.evaluation import Result
 from resus.studies.triage.report.methods import listed
 from resus.studies.triage.report.performance import Performance
 
@@ -59,11 +59,11 @@ def _alerts(found: Performance) -> str:
     return line + "."
 
 
-def _comparisons(results: Mapping[str, Result]) -> str:
+def _comparisons(results: Mapping[str, Mapping[str, Any]]) -> str:
     rivals = {
-        name.replace("Logistic", "logistic"): result.model_lead
+        name.replace("Logistic", "logistic"): result["model_lead"]
         for name, result in results.items()
-        if result.auroc and not result.uses_model
+        if result["auroc"] and not result["uses_model"]
     }
     leads = {name: lead for name, lead in rivals.items() if lead}
     better = [name for name, lead in leads.items() if lead.low > 0]

@@ -31,21 +31,22 @@ def sections(tested: Tested) -> list[Section]:
             title, figure = f"Outcome by {name} level", partial(_figure, name)
             blocks.append(Grid(f"by_{column}", title, headers, rows, drawn=figure))
     words = (
-        "The model does not alert for every patient whom staff placed at level 1 or 2, so it must "
-        "never lower a level. The rows named “Model with …” above keep those patients' alerts."
+        "Staff see what the model cannot, so it must never lower their level. The methods named "
+        "“Model with” a scale, above, alert for levels 1 and 2 whatever the model says."
     )
     return [Section("The recorded triage level", [words, *blocks])] if blocks else []
 
 
 def _figure(name: str, table: Grid) -> Figure:
-    levels = [int(str(row[0])) for row in table.rows]
-    patients, events = (np.nan_to_num(figures_in(table.rows, column)) for column in (1, 2))
+    levels = np.array([int(str(row[0])) for row in table.rows])
+    patients, events = (figures_in(table.rows, column) for column in (1, 2))
     value, low, high = (figures_in(table.rows, 3, key) for key in ("value", "low", "high"))
 
     def draw(canvas: Canvas) -> None:
         left, right = canvas.subplots(1, 2, sharex=True)
-        left.bar(levels, patients, color=plots.SKY, label="All patients")
-        left.bar(levels, events, color=plots.ORANGE, label="Needed critical care")
+        left.bar(levels, np.nan_to_num(patients), color=plots.SKY, label="All patients")
+        left.bar(levels, np.nan_to_num(events), color=plots.ORANGE, label="Needed critical care")
+        plots.mark_hidden(left, levels[np.isnan(patients + events)])
         left.set(ylabel="Patients", title="Patients at each level")
         right.vlines(levels, low, high, color=plots.ORANGE)
         right.plot(levels, value, "o", color=plots.ORANGE, markersize=4.5)
@@ -55,5 +56,5 @@ def _figure(name: str, table: Grid) -> Figure:
             axes.set(xlabel=f"{name} level (1 is the most urgent)", xticks=range(1, 6))
         canvas.legend(loc="outside lower center", ncols=2)
 
-    note = "With 95% intervals, from the table below, less what it hides."
+    note = "With 95% intervals, from the table below. A cross marks a hidden count."
     return Figure(f"by_{name.lower()}", f"Patients by {name} level", draw, note, (7.0, 3.0))

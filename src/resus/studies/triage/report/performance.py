@@ -28,6 +28,7 @@ class Performance:
 
 
 def performance(model: Model, frame: pl.DataFrame, settings: Settings) -> Performance:
+    min_count = settings.report.min_count
     with progress.stage("Testing"):
         tested, contenders = evaluation.run_model(model, frame)
         results = {name: evaluation.judge(one, tested) for name, one in contenders.items()}
@@ -44,12 +45,18 @@ def performance(model: Model, frame: pl.DataFrame, settings: Settings) -> Perfor
             "calibration_intercept": intercept(*measured),
             "calibration_slope": slope(*measured),
             "brier": brier(*measured),
-            "comparators": {name: result for name, result in results.items() if name != MODEL},
+            "comparators": {
+                name: vars(result) | {"partial_for": None}
+                if 0 < result.partial_for < min_count
+                else vars(result)
+                for name, result in results.items()
+                if name != MODEL
+            },
         }
         sections = [
-            ranking.section(tested, contenders, results, summary["auprc"]),
+            ranking.section(tested, contenders, results, summary["auprc"], min_count),
             alerts.section(model, tested, contenders, results),
-            calibration.section(tested, summary, settings.report.min_count),
+            calibration.section(tested, summary, min_count),
             subgroups.section(groups, results[MODEL]),
             *levels.sections(tested),
         ]

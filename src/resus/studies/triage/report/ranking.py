@@ -19,6 +19,7 @@ def section(
     contenders: Mapping[str, Contender],
     results: Mapping[str, Result],
     auprc: Interval | None,
+    min_count: int,
 ) -> Section:
     rows: list[Row] = [
         [
@@ -30,7 +31,9 @@ def section(
     ]  # fmt: skip
     note = "Each lead is paired, on the patients in that row."
     if partial := [
-        f"{n.split()[0]} {r.partial_for:,}" for n, r in results.items() if r.partial_for
+        f"{name.split()[0]} " + (f"{n:,}" if n >= min_count else f"under {min_count}")
+        for name, result in results.items()
+        if (n := result.partial_for)
     ]:
         note += (
             " A partial score adds up only the items that were recorded, so it understates the "
