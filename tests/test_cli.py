@@ -2,6 +2,8 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
+from functools import partial
 
 import polars as pl
 import pytest
@@ -45,16 +47,47 @@ def test_a_wrong_call_gets_a_message_and_status_2(tmp_path, arguments, message):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
+def wait_until_only_the_run_is_in(folder):
+    """After a kill, another process does the clearing away."""
+    for _ in range(600):
+        if (left := [path.name for path in folder.iterdir()]) == ["run"]:
+            return
+        time.sleep(0.05)
+    pytest.fail(f"Left behind: {left}")
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_a_killed_fit_leaves_the_earlier_run_whole(runs, tmp_path, how):
     earlier = runs("triage")
     folder = shutil.copytree(earlier.path, tmp_path / "run")
     command = [*RESUS, "fit", "triage", earlier.data, "--out", folder, "--force", "--seed", "1"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as fitting:
+    heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(
+        command, stderr=subprocess.PIPE, text=True, preexec_fn=heed_ctrl_c
+    ) as fitting:
         next(line for line in fitting.stderr if "Drawing" in line)
         fitting.send_signal(how)
-    assert fitting.returncode != 0
+        assert "Traceback" not in fitting.stderr.read()
+    assert fitting.returncode == (-how if how == signal.SIGKILL else 128 + how)
     for name in ("summary.json", "model/model.json"):
         assert (folder / name).read_bytes() == (earlier.path / name).read_bytes()
-    assert [path.name for path in tmp_path.glob("[!.]*")] == ["run"]
-    assert how == signal.SIGKILL or len(list(tmp_path.iterdir())) == 1
+    wait_until_only_the_run_is_in(tmp_path)
+
+
+def test_a_kill_in_the_instant_of_a_forced_swap_puts_the_earlier_result_back(tmp_path):
+    (tmp_path / "run").mkdir()
+    (tmp_path / "run/result").write_text("first")
+    code = """
+import os, pathlib, sys
+from resus import atomic
+pathlib.Path.rename = lambda old, new: (os.rename(old, new), os.kill(os.getpid(), 9))
+with atomic.new_folder(pathlib.Path(sys.argv[1]), force=True, holds=["result"]) as folder:
+    (folder / "result").write_text("second")
+"""
+    assert subprocess.run([sys.executable, "-c", code, tmp_path / "run"]).returncode == -9
+    wait_until_only_the_run_is_in(tmp_path)
+    assert (tmp_path / "run/result").read_text() == "first"
+
+
+def test_the_version():
+    assert run("--version").stdout == f"resus {resus.__version__}\n"

@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import subprocess
+import sys
 import tempfile
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -11,6 +13,18 @@ from resus.errors import InputError
 
 # What file managers leave in any folder that was opened.
 LITTER = (".DS_Store", "Thumbs.db", "desktop.ini")
+_ASIDE = "replaced"
+# A process of its own, whose input ends when ours does. If that was in the middle of a swap, it
+# puts the earlier result back.
+_SWEEP = """
+import os, sys
+scratch, aside, path = sys.argv[1:]
+sys.stdin.read()
+if os.path.isdir(aside) and not os.path.exists(path):
+    os.rename(aside, path)
+import shutil
+shutil.rmtree(scratch)
+"""
 
 
 @contextmanager
@@ -42,7 +56,7 @@ def new_folder(path: Path, *, force: bool, holds: Collection[str]) -> Iterator[P
                 _flush(file)
         # Another process may have finished into the same place meanwhile.
         _refuse_if_taken(path, force, holds)
-        _swap(draft, path, scratch / "replaced", force)
+        _swap(draft, path, scratch / _ASIDE, force)
 
 
 def _swap(draft: Path, path: Path, aside: Path, force: bool) -> None:
@@ -77,21 +91,35 @@ def _refuse_if_taken(path: Path, force: bool, holds: Collection[str]) -> None:
 
 
 @contextmanager
+def scratch_folder(
+    parent: Path | None = None, *, stands_in_for: Path | None = None
+) -> Iterator[Path]:
+    """A private folder that is removed afterwards, even if this process is killed outright."""
+    scratch = Path(tempfile.mkdtemp(prefix=".resus-unfinished-", dir=parent)).resolve()
+    command = [sys.executable, "-ISc", _SWEEP, scratch, scratch / _ASIDE, stands_in_for or scratch]
+    quiet = subprocess.DEVNULL
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True
+    ) as sweeper:
+        try:
+            yield scratch
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
+            sweeper.kill()
+
+
+@contextmanager
 def _beside(path: Path) -> Iterator[Path]:
     """A hidden folder on the same disk as `path`, so that moving out of it is one rename."""
-    scratch = None
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        scratch = Path(tempfile.mkdtemp(prefix=".resus-unfinished-", dir=path.parent))
-        yield scratch
+        with scratch_folder(path.parent, stands_in_for=path) as scratch:
+            yield scratch
     except OSError as error:
         raise InputError(
             f"Could not write {path}: {error.strerror or error}. Nothing was changed. "
             "Free some space, or choose another --out."
         ) from error
-    finally:
-        if scratch is not None:
-            shutil.rmtree(scratch, ignore_errors=True)
 
 
 def _flush(file: Path) -> None:

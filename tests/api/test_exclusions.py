@@ -28,7 +28,7 @@ def test_the_same_patients_are_left_out_and_get_no_advice(tmp_path, study, patie
     data, config = registry(study, patients), {"exclusions": dict(EXCLUSIONS["exclusions"])}
     ways = {
         "Pregnant": pl.col("Gravid") == "P",
-        "Core temperature below 30 C": pl.col("Core") < 30,
+        "Core temperature below 30 °C": pl.col("Core") < 30,
         "Age above 90 years": pl.col("age") > 90,
         "Sex is female": pl.col("sex") == "female",
     }

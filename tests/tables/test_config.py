@@ -259,6 +259,15 @@ class TestNewData:
         table = load(pl.DataFrame(new), fitted.predictors, chosen, scoring=True)
         assert table.frame["lactate"].to_list() == [2.5]
 
+    def test_a_standard_header_is_not_read_as_an_own_predictor_spelt_like_it(self):
+        toml = "columns.sex.ignore = true\npredictors.male = { source = 'SEX', kind = 'yes_no' }"
+        fitted = read({"SEX": [1]}, toml)
+        new = pl.DataFrame({"sex": ["male"] * 20})
+        table = load(
+            new, fitted.predictors, config.for_new_data(fitted.settings, None), scoring=True
+        )
+        assert (table.present, table.faults.height) == (frozenset(), 0)
+
     def test_the_resolved_settings_read_an_audit_export_again(self):
         toml = """
         predictors.lactate = { kind = 'number', source = 'LAC', scale = 0.1 }

@@ -58,9 +58,9 @@ def _conditions(
     if column.kind == "yes_no":
         yield label, value > 0
     if rule.below is not None:
-        yield f"{label} below {rule.below:g} {column.unit}".strip(), value < rule.below
+        yield f"{label} below {rule.below:g} {column.printed_unit}".strip(), value < rule.below
     if rule.above is not None:
-        yield f"{label} above {rule.above:g} {column.unit}".strip(), value > rule.above
+        yield f"{label} above {rule.above:g} {column.printed_unit}".strip(), value > rule.above
     for level in rule.levels:
         yield f"{label} is {level}", value.equals(list(column.levels).index(level))
 

@@ -17,8 +17,10 @@ app = Typer(
     pretty_exceptions_enable=False,
 )
 say = logging.getLogger("resus").info
+# Spelt out, since importing the declarations would double the time of `--help`.
+_STUDIES = "triage, ohca or tbi."
 
-Study = Annotated[str, Argument(metavar="STUDY", help="triage, ohca or tbi.")]
+Study = Annotated[str, Argument(metavar="STUDY", help=_STUDIES)]
 Data = Annotated[Path, Argument(metavar="DATA", help="CSV, Excel, Parquet, SAS, Stata or SPSS.")]
 Run = Annotated[Path, Argument(metavar="RUN", help="A folder that `resus fit` wrote.")]
 OutFolder = Annotated[Path, Option("--out", metavar="DIR", help="The folder to write.")]
@@ -72,7 +74,7 @@ def import_(
         str, Argument(metavar="SOURCE", help="mimic, mimic-ed, physionet2012 or nemsis.")
     ],
     path: Annotated[Path, Argument(metavar="PATH", help="The download, as it came.")],
-    study: Annotated[str, Option(help="triage, ohca or tbi.")],
+    study: Annotated[str, Option(help=_STUDIES)],
     out: OutFile,
     all_diagnoses: Annotated[
         bool, Option("--all-diagnoses", help="mimic: not only brain injury.")
@@ -227,7 +229,7 @@ def serve(
 @app.command()
 def audit(
     log: Annotated[Path, Argument(metavar="LOG", help="The file of `resus serve --audit`.")],
-    study: Annotated[str, Option(help="triage, ohca or tbi.")],
+    study: Annotated[str, Option(help=_STUDIES)],
     out: OutFile,
     repeats: Annotated[
         bool, Option("--repeats", help="Every answer, not one for each visit or window.")

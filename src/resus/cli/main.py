@@ -1,6 +1,7 @@
 """The entry point: messages to standard error, and the exit status."""
 
 import logging
+import os
 import signal
 import sys
 
@@ -9,6 +10,7 @@ from resus.cli.commands import app
 from resus.errors import InputError
 
 INPUT_AT_FAULT = 2
+_INTERRUPTED = (128 + signal.SIGINT, 128 + signal.SIGTERM)
 
 
 def main() -> None:
@@ -24,6 +26,13 @@ def main() -> None:
     except InputError as error:
         print(f"resus: {error}", file=sys.stderr)
         sys.exit(INPUT_AT_FAULT)
+    except SystemExit as leaving:
+        if isinstance(leaving.code, int) and leaving.code in _INTERRUPTED:
+            # All is cleared away by now. Python's own shutdown would wait for threads that are
+            # still training, or abort under them.
+            sys.stderr.flush()
+            os._exit(leaving.code)
+        raise
 
 
 class _ToStandardError(logging.Handler):

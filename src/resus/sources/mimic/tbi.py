@@ -3,11 +3,10 @@
 import logging
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import polars as pl
 
-from resus import progress
+from resus import atomic, progress
 from resus.errors import InputError
 from resus.sources.icu import windows
 from resus.sources.mimic import cohort, derive, events
@@ -81,13 +80,13 @@ def _by_group(
     """Each group of stays with its events, which wait on disk so that memory stays flat."""
     group_of = (pl.col("stay") // STAYS_PER_GROUP).alias("group")
     try:
-        with TemporaryDirectory(prefix="resus-") as scratch:
+        with atomic.scratch_folder() as scratch:
             for number, batch in enumerate(charted):
                 for (group,), part in batch.group_by(group_of):
-                    part.write_ipc(Path(scratch, f"{group}-{number}"), compression="lz4")
+                    part.write_ipc(scratch / f"{group}-{number}", compression="lz4")
             with progress.stage("Making windows", stays.height) as advance:
                 for group, its_stays in enumerate(stays.iter_slices(STAYS_PER_GROUP)):
-                    parts = map(pl.read_ipc, sorted(Path(scratch).glob(f"{group}-*")))
+                    parts = map(pl.read_ipc, sorted(scratch.glob(f"{group}-*")))
                     yield its_stays, pl.concat([batch.clear(), *parts])
                     advance(its_stays.height)
     except OSError as error:

@@ -53,10 +53,10 @@ def under_its_name(column: Column, how: ColumnSettings) -> PredictorSettings:
 
 
 def elsewhere(
-    column: Column, how: ColumnSettings, file: FileSettings, sheet: Sheet
+    column: Column, how: ColumnSettings, settings: Settings, sheet: Sheet
 ) -> tuple[ColumnSettings, FileSettings]:
     """The settings for a column of any other file."""
-    source = how.source or column.name
+    source, file = how.source or column.name, settings.file
     plain = FileSettings(inherited=True)
     only_mapped = source in sheet.headers and column.name not in sheet.headers
     has_standard = not only_mapped and sheet.find(column.name) is not None
@@ -64,7 +64,9 @@ def elsewhere(
         return how, file
     if has_standard and source == column.name and not how.since:
         return (how, file) if column.own else (_where_standard_is_silent(column, how, file), plain)
-    if has_standard or how.ignore:
+    # An own column was read from "Bystander CPR", and this file has the standard `bystander_cpr`.
+    is_anothers = source not in sheet.headers and words.header_key(source) in settings.columns
+    if has_standard or how.ignore or (is_anothers and column.own):
         return ColumnSettings(otherwise=_pool(column, how)), plain
     return how, file
 

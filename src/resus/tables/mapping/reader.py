@@ -57,7 +57,7 @@ class Reader:
         if faults := headers.faults_in(column, how, section):
             raise InputError(*faults)
         if not self.applies:
-            how, file = inherit.elsewhere(column, how, file, self.sheet)
+            how, file = inherit.elsewhere(column, how, self.settings, self.sheet)
         elif inherit.is_under_its_name(column, how, self.sheet):
             how, file = inherit.under_its_name(column, how), FileSettings()
         self.resolved[column.name] = how
