@@ -47,4 +47,8 @@ def hidden(layers: Weights, values: jax.Array) -> jax.Array:
 def outputs(layers: Weights, values: jax.Array) -> jax.Array:
     """ReLU after each layer but the last."""
     matrix, bias = layers[-1]
-    return jnp.asarray(product(hidden(layers[:-1], values), matrix) + bias)
+    values = hidden(layers[:-1], values)
+    if len(bias) <= 2:
+        # So small a product is over before a call to the fast kernels has begun.
+        return jnp.add(jnp.stack([values @ column for column in matrix.T], axis=-1), bias)
+    return jnp.add(product(values, matrix), bias)
