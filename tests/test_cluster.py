@@ -6,11 +6,13 @@ import socket
 import sys
 import threading
 import time
+from contextlib import suppress
 
+import cloudpickle
 import numpy as np
 import psutil
 import pytest
-from distributed import LocalCluster
+from distributed import LocalCluster, WorkerPlugin
 from threadpoolctl import threadpool_info
 
 import resus
@@ -26,9 +28,9 @@ LOOPBACK = {
     "worker_dashboard_address": None,
 }
 SMALL = {
-    "triage": (4000, "resamples = 100"),
-    "ohca": (6000, "folds = 2\nseeds = 2\nsteps = 100\nfqe_steps = 100\ntrees = 3"),
-    "tbi": (300, ""),
+    "triage": (4000, {"resamples": 100}),
+    "ohca": (6000, {"folds": 2, "seeds": 3, "steps": 100, "fqe_steps": 100, "trees": 3}),
+    "tbi": (300, {}),
 }
 
 
@@ -69,43 +71,69 @@ def test_an_error_in_the_work_arrives_as_itself(dask):
     assert error.value.problems == ("Row 7.", "Another.")
 
 
-@pytest.mark.parametrize(
-    ("study", "method"),
-    [("triage", "recommended"), ("tbi", "recommended"), ("ohca", "paper")],
-)
-def test_a_fit_equals_the_local_one(dask, study, method, tmp_path, monkeypatch):
-    patients, training = SMALL[study]
-    data, config = resus.simulate(study, patients=patients), tmp_path / "study.toml"
-    config.write_text(f"[training]\n{training}\n")
+@pytest.fixture
+def fit(tmp_path, monkeypatch):
     # Drawing takes most of so small a fit's time, and never happens on a worker.
     monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda *_, **__: None)
-    here, there = (
-        resus.fit(study, data, tmp_path / name, method=method, config=config, cluster=address)
-        for name, address in (("here", None), ("there", dask.scheduler_address))
-    )
+
+    def small(study, method, address=None):
+        patients, training = SMALL[study]
+        data, out = resus.simulate(study, patients=patients), tmp_path / str(bool(address))
+        config = {"training": training}
+        return resus.fit(study, data, out, method=method, config=config, cluster=address)
+
+    return small
+
+
+def assert_same(here, there):
     assert there.summary == here.summary
     assert store.identity(store.load(there.path)) == store.identity(store.load(here.path))
 
 
-def test_a_worker_killed_midway_changes_nothing(dask, tmp_path):
-    from resus.learn.episodes import Episodes
-    from resus.learn.qlearning import Schedule, fit_cql
+@pytest.mark.parametrize("study", SMALL)
+def test_a_fit_equals_the_local_one(dask, fit, study):
+    assert_same(fit(study, "recommended"), fit(study, "recommended", dask.scheduler_address))
 
-    rng, workers = np.random.default_rng(0), {worker.pid for worker in dask.workers.values()}
-    state, action = rng.normal(size=(600, 13)), rng.integers(2, size=600)
-    episodes = Episodes(np.arange(600) // 3, state, action, state[:, 0], np.ones((600, 2), bool))
-    killed = tmp_path / "killed"
 
-    def work(seed):
-        if seed == 4 and os.getpid() in workers and not killed.exists():
-            killed.touch()
-            os.kill(os.getpid(), signal.SIGKILL)
-        return fit_cql(episodes, Schedule(200), seed)(state)
+def test_a_rehearsal_equals_the_local_one(dask, fit, tmp_path):
+    run, data = fit("tbi", "recommended").path, resus.simulate("tbi", patients=SMALL["tbi"][0])
+    here, there = (
+        resus.rehearse(run, data, tmp_path / name, replicates=2, cluster=address)
+        for name, address in (("here", None), ("there", dask.scheduler_address))
+    )
+    assert there.summary == here.summary
 
-    with parallel.on_cluster(dask.scheduler_address):
-        there = parallel.each(work, range(10), "Training")
-    assert killed.exists()
-    assert np.array_equal(there, parallel.each(work, range(10), "Training"))
+
+class KillsItsWorkerOnce(WorkerPlugin):
+    """As a piece of work starts, once that file has been made."""
+
+    def __init__(self, fuse):
+        self.fuse = fuse
+
+    def transition(self, key, start, finish, **_):
+        if finish == "executing":
+            with suppress(FileNotFoundError):
+                self.fuse.unlink()
+                os.kill(os.getpid(), signal.SIGKILL)
+
+
+def test_a_worker_killed_among_the_seeds_of_a_fit_changes_nothing(dask, fit, tmp_path, monkeypatch):
+    here, fuse, each = fit("ohca", "paper"), tmp_path / "fuse", parallel.each
+    before = {worker.pid for worker in dask.workers.values()}
+
+    def lighting_the_fuse(work, items, label):
+        if "CQL" in label:
+            fuse.touch()
+        return each(work, items, label)
+
+    monkeypatch.setattr(parallel, "each", lighting_the_fuse)
+    # The workers cannot import this file, so the plugin goes to them whole.
+    cloudpickle.register_pickle_by_value(sys.modules[__name__])
+    with dask.get_client() as client:
+        client.register_plugin(KillsItsWorkerOnce(fuse))
+    there = fit("ohca", "paper", dask.scheduler_address)
+    assert len(before & {worker.pid for worker in dask.workers.values()}) == 1
+    assert_same(here, there)
 
 
 def test_workers_with_another_release_are_refused(dask, monkeypatch):

@@ -102,7 +102,7 @@ class Bench:
     def run_folder(self, study, patients, method="recommended"):
         return self.folder / f"{study}-{patients}-{method}"
 
-    def fitted(self, study, patients):
-        if not self.run_folder(study, patients).exists():
-            self.fit(study, patients, "recommended")
-        return self.run_folder(study, patients)
+    def fitted(self, study, patients, method="recommended", **training):
+        if not self.run_folder(study, patients, method).exists():
+            self.fit(study, patients, method, **training)
+        return self.run_folder(study, patients, method)

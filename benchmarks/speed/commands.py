@@ -5,12 +5,19 @@ from functools import partial
 from itertools import islice
 
 from benchmarks.speed import service
+from benchmarks.speed.fits import PAPER_PATIENTS
 from benchmarks.speed.table import Line, figure, seconds, under
 
 # A small and a large registry, in patients.
 SIZES = {"triage": (20_000, 1_000_000), "ohca": (10_000, 200_000), "tbi": (1_000, 15_000)}
 # With these, a registry has a million rows or a little over.
 MILLION_ROWS = {"triage": 1_000_000, "ohca": 1_000_000, "tbi": 37_000}
+# A network scores no faster for having trained less.
+SHORT_PAPER = {
+    "triage": {},
+    "ohca": {"seeds": 1, "steps": 2000, "fqe_steps": 2000},
+    "tbi": {"epochs": 2},
+}
 OPEN_DATA = (
     ("mimic", "mimic-iv-demo", "tbi"),
     ("mimic-ed", "mimic-iv-ed-demo", "triage"),
@@ -39,18 +46,30 @@ def start(bench):
 
 
 def predict(bench):
-    out = bench.folder / "scored.csv"
+    out, one = bench.folder / "scored.csv", bench.folder / "one.csv"
     for study, (small, _) in SIZES.items():
-        run = bench.fitted(study, bench.patients(study, small))
         many = bench.registry(study, bench.patients(study, MILLION_ROWS[study]), seed=1)
-        one = bench.folder / "one.csv"
         with many.open() as lines:
             one.write_text("".join(islice(lines, 2)))
             rows = 1 + sum(1 for _ in lines)
-        cost = bench.resus("predict", run, one, "--out", out, repeats=5)
-        yield under(f"`predict`, {study}, one row", cost.seconds, 1, "s")
-        cost = bench.resus("predict", run, many, "--out", out)
-        yield under(f"`predict`, {study}, {rows:,} rows", cost.seconds, 20, "s")
+        for method, training in (("recommended", {}), ("paper", SHORT_PAPER[study])):
+            run = bench.fitted(study, bench.patients(study, small), method, **training)
+            cost = bench.resus("predict", run, one, "--out", out, repeats=5)
+            yield under(f"`predict`, {study}, {method}, one row", cost.seconds, 1, "s")
+            cost = bench.resus("predict", run, many, "--out", out)
+            yield under(f"`predict`, {study}, {method}, {rows:,} rows", cost.seconds, 20, "s")
+
+
+def rehearse(bench):
+    """Minutes long, so the start of the command line is lost in it, and Python is not timed."""
+    for study in ("ohca", "tbi"):
+        patients, replicates = bench.patients(study, PAPER_PATIENTS[study]), bench.scaled(40, 2)
+        cost = bench.resus(
+            "rehearse", bench.fitted(study, patients), bench.registry(study, patients),
+            "--replicates", replicates, "--out", bench.folder / "rehearsed", "--force",
+        )  # fmt: skip
+        work = f"`rehearse`, {study}, {patients:,} patients, {replicates} replicates a world"
+        yield Line(work, f"{seconds(cost.seconds)}, {figure(cost.peak_gb)} GB")
 
 
 def study_commands(bench, study):
@@ -91,6 +110,7 @@ ROWS = {
     "help": start,
     "predict": predict,
     **{f"commands-{study}": partial(study_commands, study=study) for study in SIZES},
+    "rehearse": rehearse,
     "imports": imports,
     "serve": serve,
 }
