@@ -188,7 +188,7 @@ def test_an_input_under_a_likely_header_is_never_passed_over(runs, tmp_path):
 
 def test_only_an_input_that_is_really_lacking_gets_a_warning(runs, caplog):
     run = runs("triage").path
-    resus.predict(run, pl.DataFrame([WELL]).drop("gcs", "spo2"))
+    resus.predict(run, pl.DataFrame([WELL | {"dead_on_arrival": 0}]).drop("gcs", "spo2"))
     assert "unknown for every patient: spo2." in caplog.text
 
 

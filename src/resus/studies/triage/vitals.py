@@ -43,9 +43,10 @@ def danger_signs(safe: SafeRanges) -> dict[str, Node]:
     for name, (low, high) in safe:
         column, half = DECLARED[name], PRECISION.get(name, 1) / 2
         value, label = graph.number(name), column.label.lower()
-        signs[f"{label} under {low:g} {column.unit}"] = value < low - half - SLACK
+        unit = " " * (column.unit != "%") + column.printed_unit
+        signs[f"{label} under {low:g}{unit}"] = value < low - half - SLACK
         if column.range and high < column.range[1]:
-            signs[f"{label} over {high:g} {column.unit}"] = value >= high + half - SLACK
+            signs[f"{label} over {high:g}{unit}"] = value >= high + half - SLACK
         if name in DANGEROUS_IF_UNOBTAINABLE:
             signs[f"{label} unobtainable"] = graph.number(column.unobtainable_flag) > 0
     return signs
