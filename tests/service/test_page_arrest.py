@@ -46,6 +46,7 @@ def test_the_countdown_runs_through_a_reload_and_a_locked_screen(phone):
 def test_no_time_is_given_while_an_open_question_could_change_it(phone):
     phone.wait("02:30")
     assert seen(phone) == ("02:30", "Resuscitate, and answer", "2")
+    assert "Protocol: no time yet, with 2 questions unanswered" in phone.text("handover")
     phone.enter(age="65 to 79")
     assert phone.text("timer") == "1"
     phone.enter(shockable="Unknown")

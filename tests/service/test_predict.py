@@ -1,4 +1,5 @@
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx2
 import numpy as np
@@ -181,7 +182,9 @@ def at_once(app, study, requests):
         async with httpx2.AsyncClient(transport=transport, base_url="http://localhost") as http:
             return await asyncio.gather(*(predict(http, *rows, study=study) for rows in requests))
 
-    return asyncio.run(send())
+    # Playwright, once a test has used it, keeps an event loop running in this thread.
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(asyncio.run, send()).result()
 
 
 def test_simultaneous_requests_do_not_touch_each_other(client, runs):

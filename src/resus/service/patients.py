@@ -3,18 +3,15 @@
 import csv
 import io
 import math
-from collections.abc import Collection
 from itertools import islice
 from typing import Any
-
-import polars as pl
 
 from resus.service.faults import MAX_CHARACTERS, MOST_FAULTS, Fault, RequestError, refusal
 from resus.service.near_misses import inputs_like
 from resus.service.served import Row, Served
 from resus.tables import words
 from resus.tables.column import Column
-from resus.tables.values.cells import identifiers
+from resus.tables.values.cells import identifier
 
 MAX_ROWS = 10_000
 MAX_UNKNOWN_KEYS = 200
@@ -36,7 +33,7 @@ class PatientReader:
             raise refusal("patients", 'Send {"patients": [{"age": 54, ...}]}.')
         if len(patients) > MAX_ROWS:
             raise refusal("patients", f"Send at most {MAX_ROWS:,} rows at a time.", 413)
-        rows: dict[int, Row] = {}
+        rows: list[Row] = []
         faults: list[Fault] = []
         # For each key that is not a column, the columns that some patient has beside it.
         ignored: dict[str, set[str]] = {}
@@ -51,19 +48,15 @@ class PatientReader:
                 ignored.setdefault(key, set()).update(row)
             if len(ignored) > MAX_UNKNOWN_KEYS:
                 raise refusal("patients", f"Over {MAX_UNKNOWN_KEYS} keys are not columns.")
+            if self._needs_ids and len(patients) > 1 and "patient_id" not in row:
+                wrong.setdefault("patient_id", "Name the patient, so that rows form a history.")
             faults += [Fault(f"patients[{position}].{key}", why) for key, why in wrong.items()]
             if len(faults) >= MOST_FAULTS:
                 break
-            rows[position] = row
-        faults += self._misspelt(first_seen, ignored)
-        _respell_identifiers(rows.values())
-        if self._needs_ids and len(patients) > 1:
-            remedy = "Name the patient, so that rows form a history."
-            unnamed = [position for position, row in rows.items() if "patient_id" not in row]
-            faults += [Fault(f"patients[{position}].patient_id", remedy) for position in unnamed]
-        if faults:
+            rows.append(row)
+        if faults := faults + self._misspelt(first_seen, ignored):
             raise RequestError(*faults)
-        return list(rows.values()), sorted(ignored)
+        return rows, sorted(ignored)
 
     def _cells(self, patient: dict[str, Any]) -> tuple[Row, list[str], dict[str, str]]:
         row, unknown, wrong = {}, [], {}
@@ -79,6 +72,8 @@ class PatientReader:
                 wrong[key] = problem
             elif cell := _cell(value):
                 row[key] = cell
+        if name := identifier(row.pop("patient_id", "")):
+            row["patient_id"] = name
         return row, unknown, wrong
 
     def _misspelt(self, first_seen: dict[str, int], beside: dict[str, set[str]]) -> list[Fault]:
@@ -109,13 +104,6 @@ def from_csv(body: bytes) -> list[dict[str, str]]:
         remedy = "Start with a row of standard headers, each once, with commas between them."
         raise refusal("body", remedy, 400)
     return patients
-
-
-def _respell_identifiers(rows: Collection[Row]) -> None:
-    """As they would be read from a file, where 7.0 is patient 7 and NA is nobody."""
-    if any(written := [row.pop("patient_id", None) for row in rows]):
-        for row, name in zip(rows, identifiers(pl.Series(written, dtype=pl.String)), strict=True):
-            row |= {"patient_id": name} if name else {}
 
 
 def _wrong_type(value: str | float, column: Column, *, is_read: bool) -> str | None:

@@ -2,7 +2,6 @@
 
 from typing import Annotated, Any
 
-import polars as pl
 from fastapi import APIRouter, Query, Request
 from fastapi.responses import HTMLResponse, JSONResponse, Response
 from pydantic import BaseModel, ConfigDict, Field
@@ -16,7 +15,7 @@ from resus.service.pages import card_html, page_html
 from resus.service.patients import PatientReader, from_csv
 from resus.service.served import Served
 from resus.tables import words
-from resus.tables.values.cells import identifiers
+from resus.tables.values.cells import identifier
 
 REQUEST_ID = "X-Request-Id"
 
@@ -76,7 +75,7 @@ def add_override(router: APIRouter, served: Served, log: AuditLog) -> None:
         patients = log.patients_of(study, given.request_id)
         if patients is None:
             raise refusal("request_id", f"The log has no such answer for {study}.", 404)
-        name = identifiers(pl.Series([given.patient_id], dtype=pl.String)).item()
+        name = identifier(given.patient_id or "")
         if name not in patients and (name or len(patients) > 1):
             raise refusal("patient_id", "Name one of the patients of that answer.")
         kept = Feedback(given.request_id, name, "overridden", given.reason, None)

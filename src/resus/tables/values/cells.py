@@ -1,5 +1,6 @@
 """A column's distinct cells, so that each is parsed once however long the file is."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
@@ -15,6 +16,9 @@ from resus.tables.files import sheet
 from resus.tables.settings import ColumnSettings, FileSettings
 
 _WORTH_SHARING = 200
+
+_WHOLE_FLOAT = r"^(\d+)\.0$"
+_NOBODY = ["", "NA", "N/A", "NaN", "nan", "NULL", "null", "#N/A", "None", ".", "-"]
 
 
 @dataclass(frozen=True)
@@ -107,9 +111,15 @@ def identifiers(text: pl.Series) -> pl.Series:
     """Kept as they are: "007" is not "7", and no code means unknown."""
     text = text.str.strip_chars()
     if text.str.ends_with(".0").any():
-        text = text.str.replace(r"^(\d+)\.0$", "${1}")
-    unknown = text.is_in(["", "NA", "N/A", "NaN", "nan", "NULL", "null", "#N/A", "None", ".", "-"])
+        text = text.str.replace(_WHOLE_FLOAT, "${1}")
+    unknown = text.is_in(_NOBODY)
     return text.set(unknown, None) if unknown.any() else text
+
+
+def identifier(cell: str) -> str | None:
+    """One of `identifiers`, without the cost of a column."""
+    name = re.sub(_WHOLE_FLOAT, r"\1", cell.strip())
+    return None if name in _NOBODY else name
 
 
 @lru_cache(maxsize=16)

@@ -20,9 +20,9 @@ function minutesAndSeconds(ms, round = Math.floor) {
 }
 
 function adviceInWords({ status, reason, advice, toAnswer }) {
+  if (toAnswer) return `no time yet, with ${counted(toAnswer, "question")} unanswered`;
   const said = status === "ok" ? `leave by ${advice.leave_at_min} min if no ROSC` : "no advice";
-  const open = toAnswer ? `, with ${counted(toAnswer, "question")} unanswered` : "";
-  return `${said}${open}${reason ? ` (${reason})` : ""}`;
+  return reason ? `${said} (${reason})` : said;
 }
 
 // {tone, headline, detail}, and while the protocol's time applies, a `timer` and its `timerLabel`.

@@ -15,8 +15,9 @@ function advise({ begun }, rows) {
   });
 }
 
+// The early notice shows only between patients, where it pushes no button out of reach.
 function showReview({ begun }) {
-  byId("review").hidden = !isPastReview(Date.now() + NOTICE_MS);
+  byId("review").hidden = !isPastReview(begun ?? Date.now() + NOTICE_MS);
   setText(
     "review",
     isPastReview(begun ?? Date.now())
