@@ -116,3 +116,14 @@ def test_no_rate_gives_a_small_count_away(visits):
     for name in ("risk_groups", "by_esi", "by_ktas"):
         events = [row[2] for row in visits["tables"][name]["rows"]]
         assert is_safe(rest(visits["test_events"], events))
+
+
+def test_a_few_unknowns_leave_a_large_share_rounded():
+    def shown(unknown):
+        level = pl.Series([0] * 3400 + [1] * (600 - unknown) + [2] * unknown)
+        frame = pl.DataFrame({"row": range(4000)})
+        cells = [count(who(frame, level == each), who(frame)) for each in range(3)]
+        hidden = replacements(cells, [who(frame)], LEAST)
+        return [hidden.get(id(cell), cell).text for cell in cells]
+
+    assert shown(1) == shown(4) == ["3,400 (85.0%)", "about 15%", "hidden"]

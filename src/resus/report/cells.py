@@ -13,6 +13,7 @@ from resus.report.who import Who
 
 Number = Estimate | Interval | float | None
 NOT_ESTIMABLE = "not estimable"
+_PATIENTS_A_STEP = 10
 
 
 @dataclass(frozen=True)
@@ -46,12 +47,22 @@ def count(patients: Who | int, of: Who | None = None) -> Cell:
         return alone
     assert isinstance(patients, Who)
     text, data = f"{number:,} ({number / int(of):.1%})", {"count": number, "of": int(of)}
-    return Cell(text, data, (patients, of - patients), replace(alone, data={**data, "of": None}))
+    alone = replace(alone, data={**data, "of": None}, instead=_roughly(number, int(of)))
+    return Cell(text, data, (patients, of - patients), alone)
 
 
-def share(patients: Who, of: Who, digits: int = 1) -> Cell:
+def share(patients: Who, of: Who) -> Cell:
     """With Wilson's interval: "12.3% (11.7 to 13.0)"."""
-    return percent(proportion(int(patients), int(of)), digits).revealing(patients, of - patients)
+    cell = percent(proportion(int(patients), int(of))).revealing(patients, of - patients)
+    return replace(cell, instead=_roughly(int(patients), int(of)))
+
+
+def _roughly(patients: int, of: int) -> Cell | None:
+    """A large share, in steps too coarse to subtract, so that a few unknowns do not cost it."""
+    for steps in (100, 20):
+        if of >= steps * _PATIENTS_A_STEP and 0 < (step := round(steps * patients / of)) < steps:
+            return Cell(f"about {step / steps:.0%}", None, (patients, of - patients))
+    return None
 
 
 def decimal(number: Number, digits: int = 3, *, signed: bool = False) -> Cell:

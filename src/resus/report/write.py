@@ -129,7 +129,7 @@ def _as_shown(section: Section, hidden: Mapping[int, Cell], least: int) -> Secti
             if any(id(cell) in hidden for row in block.rows for cell in row):
                 rows = [[hidden.get(id(cell), cell) for cell in row] for row in block.rows]
                 note = (
-                    f"{block.note} A cell or a share is hidden where it would give away a count "
+                    f"{block.note} A figure is hidden or rounded where it would give away a count "
                     f"under {least}, by itself or by subtraction."
                 )
                 block = replace(block, rows=rows, note=note.strip())

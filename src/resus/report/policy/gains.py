@@ -8,10 +8,17 @@ from matplotlib.figure import Figure as Canvas
 
 from resus.arrays import Bools
 from resus.evaluate.estimate import Estimate, Interval
-from resus.report.blocks import Figure
+from resus.report.blocks import Figure, Section
 from resus.report.plots import forest
 
 AXIS = "Gain in survival, percentage points"
+NO_GAIN_TO_PROBE = Section(
+    "Hidden confounding and subgroups",
+    [
+        "With no gain estimated, there is none for a hidden factor to explain, and none to divide "
+        "among subgroups, which have fewer patients still."
+    ],
+)
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from resus.report.policy.gains import Evaluated
 from resus.report.who import who
 
 
-def table(evaluated: Evaluated, kept: Mapping[str, pl.Expr], note: str = "") -> Grid:
+def table(evaluated: Evaluated, kept: Mapping[str, pl.Expr]) -> Grid:
     """By site and year, and in the patients whom each of the study's own rules keeps."""
     frame, gain = evaluated.patients, evaluated.gain
     everyone, sites = count(who(frame)), frame["site"].drop_nulls().n_unique()
@@ -40,5 +40,5 @@ def table(evaluated: Evaluated, kept: Mapping[str, pl.Expr], note: str = "") -> 
     return Grid(
         "sensitivity", "Whether the gain survives other choices",
         ["Analysis", "Patients", "Gain, points"], rows,
-        f"{clustering} Nothing is refitted for a part of the patients. {note}".strip(),
+        f"{clustering} Nothing is refitted for a part of the patients.",
     )  # fmt: skip

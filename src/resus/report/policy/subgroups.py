@@ -38,7 +38,7 @@ def section(evaluated: Evaluated, factors: Mapping[str, groups.Levels]) -> Secti
         "subgroups", "The gain by subgroup",
         ["", "Patients", "Survived", "Gain, points", "p for a difference"], rows,
         "A subgroup needs the same minimums as the whole, and its interval is no verdict of its "
-        f"own. At most the {LARGEST_SITES} largest sites are named.",
+        "own." + f" The {LARGEST_SITES} largest sites are named." * (len(sites) == LARGEST_SITES),
     )  # fmt: skip
     figure = [gain_figure("subgroups", "The gain in each subgroup", drawn)] * (len(drawn) > 1)
     stated = [who(frame), who(frame, survived)]

@@ -12,6 +12,7 @@ from resus.report.cells import Row, count, decimal, points
 from resus.report.plots import GREY, ORANGE, as_percent
 from resus.report.who import who
 from resus.studies.ohca.cohort import RECOVERED
+from resus.studies.ohca.evaluation.gains import Trial
 from resus.studies.ohca.recommended.advice import FULL
 from resus.studies.ohca.report.run import NAMES, Run
 from resus.studies.ohca.timeline import CYCLE_MIN, HORIZON_MIN, LEFT, TIMES_MIN, timeline
@@ -76,8 +77,8 @@ def _costs(run: Run) -> Grid:
     )
     usual = [(Estimate(amount, sites), digits) for amount, digits in amounts]
     rows: list[Row] = [["Usual care", *(decimal(each, digits) for each, digits in usual)]]
-    for name, trial in run.trials.items():
-        if trial.shortfall is None:
+    for name, saved in run.evaluation.saved_advice.items():
+        if (trial := Trial(run.evaluation, saved, saved)).shortfall is None:
             changes = (
                 decimal(weighted_mean(each.scores, trial.weight, sites) - each, digits, signed=True)
                 for each, digits in usual
@@ -88,8 +89,8 @@ def _costs(run: Run) -> Grid:
         ["", "Minutes on scene, per arrest", "Unit-hours on scene, per 1,000 arrests",
          "Transports under CPR, per 1,000 arrests"],
         rows,
-        "Each change is from the crews who did as the policy advises, weighted to stand for all. "
-        "Time on scene after ROSC is not counted.",
+        "Each change is from the crews who did as the saved model advises, weighted to stand for "
+        "all. Time on scene after ROSC is not counted.",
     )  # fmt: skip
 
 

@@ -10,6 +10,7 @@ from resus.report import groups
 from resus.report.blocks import Findings, Section
 from resus.report.cells import percent
 from resus.report.policy import confounding, subgroups, verdict
+from resus.report.policy.gains import NO_GAIN_TO_PROBE
 from resus.report.policy.verdict import in_points
 from resus.studies.ohca.cohort import RECOVERED, contradictions
 from resus.studies.ohca.recommended.advice import BEST_FIXED, FULL, PROTOCOL
@@ -74,6 +75,8 @@ def _sections(run: Run) -> list[Section]:
             confounding.section(run.checks.sensitivity, "leaving", WHAT_IS_HIDDEN),
             subgroups.section(run.evaluated, SUBGROUPS),
         ]
+    else:
+        sections.append(NO_GAIN_TO_PROBE)
     return [*sections, patients.section(run)]
 
 

@@ -2,7 +2,7 @@
 
 from matplotlib.figure import Figure as Canvas
 
-from resus.report.blocks import Figure, Grid, Section
+from resus.report.blocks import Block, Figure, Grid, Section
 from resus.report.cells import Row, decimal, percent, points
 from resus.report.plots import BLUE, GREEN, GREY, ORANGE
 from resus.report.policy.gains import AXIS
@@ -33,7 +33,7 @@ def section(run: Run) -> Section:
         "gains", "Each policy against usual care", ["Policy", *headers, "Verdict"], [usual, *rows],
         f"{note} The fixed time was chosen without the patients scored, and can differ by fold.",
     )  # fmt: skip
-    blocks = [policies, against_fixed_time(run)]
+    blocks: list[Block] = [policies, against_fixed_time(run)]
     if all(trial.shortfall for trial in run.checks.fixed_times.values()):
         return Section("Gains over usual care", blocks)
     fixed = Grid(

@@ -67,14 +67,12 @@ def _other_choices(run: Run) -> list[Block]:
     if run.evaluated is None:
         return []
     names, trial = [column.name for column in run.plan.predictors], run.trials[FULL]
-    kept = {
-        "With no unknown predictor": pl.all_horizontal(pl.col(names).is_not_null()),
-        f"Without scenes over {HORIZON_MIN} minutes, as in the paper": (
-            pl.coalesce("rosc_min", "scene_min") <= HORIZON_MIN
-        ),
-    }
-    note = "Dropping long scenes selects on the future, so that row is biased."
-    blocks: list[Block] = [robustness.table(run.evaluated, kept, note)]
+    kept = {"With no unknown predictor": pl.all_horizontal(pl.col(names).is_not_null())}
+    blocks: list[Block] = [
+        robustness.table(run.evaluated, kept),
+        f"Scenes over {HORIZON_MIN} minutes are kept in every row. To drop them, as the paper "
+        "does, selects on the future: long failed attempts vanish, and staying looks better.",
+    ]
     if run.is_cross_fitted:
         steady = float((np.abs(trial.leave_at_min - trial.saved_min) <= CYCLE_MIN).mean())
         blocks.append(

@@ -49,6 +49,7 @@ def curves_section(evaluation: Evaluation) -> Section:
         "patient, and is drawn toward no effect where readings are few. Its 95% intervals treat "
         "patients as independent, and are a description, not the test."
     )
+    readings = " and ".join(f"{len(v):,} readings ({vital.label})" for vital, _, v in parts)
     return Section(
         "Risk by band",
         [
@@ -56,7 +57,7 @@ def curves_section(evaluation: Evaluation) -> Section:
                    (7.0, 3.1)),
             Grid("band_effects", f"Odds of death for {SHOWN_HOURS} hours at each band's middle",
                  ["Vital sign", "Band", "Share of readings", "Odds ratio for death"], rows,
-                 "Against the same time at the median reading."),
+                 f"Against the same time at the median reading. Shares are of {readings}."),
         ],
     )  # fmt: skip
 

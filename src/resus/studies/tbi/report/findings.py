@@ -7,6 +7,7 @@ from resus.model.model import Model
 from resus.report.blocks import Findings, Section
 from resus.report.policy import confounding
 from resus.report.policy import verdict as wording
+from resus.report.policy.gains import NO_GAIN_TO_PROBE
 from resus.report.policy.verdict import in_points
 from resus.studies.tbi.evaluation.gains import Evaluation
 from resus.studies.tbi.report import methods, words
@@ -44,7 +45,7 @@ def findings(
     }
     lines, sections = [words.NOT_TREATMENTS], [advice]
     if gain is None:
-        sections.append(words.NO_GAIN_TO_PROBE)
+        sections.append(NO_GAIN_TO_PROBE)
     else:
         more, facts = _about_the_gain(table, evaluation, gain)
         lines, sections, summary = _lines(verdict, facts), sections + more, summary | facts

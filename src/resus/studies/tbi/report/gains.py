@@ -1,16 +1,16 @@
 """The recommended policy's gain, beside those of simpler policies."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from resus.evaluate.estimate import Estimate
 from resus.evaluate.offpolicy import MINIMUMS
 from resus.report import cells
 from resus.report.blocks import Block, Grid, Section
-from resus.report.policy import robustness
+from resus.report.cells import Row
 from resus.report.policy.gains import gain_figure
 from resus.studies.tbi.evaluation.estimator import effective_patients
 from resus.studies.tbi.evaluation.gains import Evaluation
-from resus.studies.tbi.report.subgroups import evaluated
 
 ADVISED = "The advised bands"
 COMPARATORS = {
@@ -25,12 +25,8 @@ def gain_section(evaluation: Evaluation, gain: Estimate) -> tuple[Section, dict[
     by_vital = {shift.vital: evaluation.gain(only=shift) for shift in evaluation.shifts}
     others = {name: evaluation.gain(name) for name in COMPARATORS}
     leads = {name: gain - other for name, other in others.items() if other is not None}
-    rows = {
-        ADVISED: gain,
-        **{f"{vital.label} alone": alone for vital, alone in by_vital.items()},
-        **{COMPARATORS[name]: other for name, other in others.items()},
-    }
-    lead_by_label = {COMPARATORS[name]: cells.points(lead) for name, lead in leads.items()}
+    alone = {f"{vital.label} alone": each for vital, each in by_vital.items()}
+    rows = {ADVISED: gain, **alone, **{COMPARATORS[name]: each for name, each in others.items()}}
     effective = effective_patients(stays, evaluation.shifts)
     words = (
         "Nobody can hold a vital sign in a band at will. So the gain is that of a bounded change "
@@ -49,16 +45,9 @@ def gain_section(evaluation: Evaluation, gain: Estimate) -> tuple[Section, dict[
         + (", too few for an estimate" if effective < MINIMUMS.effective_patients else "")
         + ". The per-window estimate needs no product of weights, and the verdict rests on it."
     )
-    table = Grid(
-        "policies",
-        "Each policy's gain, and how far the advice is ahead of it",
-        ["Odds doubled for", "Gain over usual care, points", "Lead of the advice, points"],
-        [[label, cells.points(each), lead_by_label.get(label, "")] for label, each in rows.items()],
-        "Differences are paired by patient. Every policy is judged in the windows with advice.",
-    )
     figure = gain_figure("gains", "The gain over usual care under each policy", rows)
     facts = {
-        "gain_by_vital": {vital.column: alone for vital, alone in by_vital.items()},
+        "gain_by_vital": {vital.column: each for vital, each in by_vital.items()},
         "comparators": others,
         "lead_over": leads,
         "constant_does_as_well": leads["constant"].low <= 0,
@@ -67,9 +56,32 @@ def gain_section(evaluation: Evaluation, gain: Estimate) -> tuple[Section, dict[
         "carry_over": {s.vital.column: s.carry_over for s in evaluation.shifts},
         "whole_stay_effective_patients": effective,
     }
-    blocks: list[Block] = [words, figure, table, against_constant(leads["constant"]), whole_stays]
-    blocks.append(robustness.table(evaluated(stays, gain), {}))
+    blocks: list[Block] = [words, figure, *against_simpler(gain, others, alone), whole_stays]
     return Section("The gain, and simpler policies", blocks), facts
+
+
+def against_simpler(
+    gain: Estimate,
+    simpler: Mapping[str, Estimate | None],
+    parts: Mapping[str, Estimate | None],
+    note: str = "",
+) -> list[Block]:
+    """`simpler` is by each of `COMPARATORS`, and `parts` of the advice by their labels."""
+    leads = {name: gain - other for name, other in simpler.items() if other is not None}
+    rows: list[Row] = [
+        [label, cells.points(each), ""] for label, each in {ADVISED: gain, **parts}.items()
+    ]
+    rows += [
+        [COMPARATORS[n], cells.points(simpler[n]), cells.points(lead)] for n, lead in leads.items()
+    ]
+    table = Grid(
+        "policies",
+        "Each policy's gain, and how far the advice is ahead of it",
+        ["Odds doubled for", "Gain over usual care, points", "Lead of the advice, points"],
+        rows,
+        f"{note} Differences are paired by patient, in the windows with advice.".strip(),
+    )
+    return [table, against_constant(leads["constant"])]
 
 
 def against_constant(lead: Estimate) -> str:

@@ -1,12 +1,14 @@
 """The per-window gain in parts of the patients."""
 
+from dataclasses import replace
+
 import polars as pl
 
 from resus.arrays import Bools
 from resus.clinical.tbi_limits import SEVERE_GCS
 from resus.evaluate.estimate import Estimate
 from resus.report.blocks import Section
-from resus.report.policy import subgroups
+from resus.report.policy import robustness, subgroups
 from resus.report.policy.gains import Evaluated
 from resus.studies.tbi.cohort import Stays
 from resus.studies.tbi.evaluation.estimator import MIN_EVENTS
@@ -27,13 +29,11 @@ FACTORS = {
 
 
 def subgroups_section(stays: Stays, gain: Estimate) -> Section:
-    return subgroups.section(evaluated(stays, gain), FACTORS)
-
-
-def evaluated(stays: Stays, gain: Estimate) -> Evaluated:
     def among(chosen: Bools) -> Estimate | None:
         events = min(stays.died[chosen].sum(), (~stays.died[chosen]).sum())
         return gain.among(chosen) if events >= MIN_EVENTS else None
 
     patients = first_values(stays, ["age", "sex", "site", "year", "gcs"])
-    return Evaluated(patients, ~stays.died, gain, among)
+    evaluated = Evaluated(patients, ~stays.died, gain, among)
+    section = subgroups.section(evaluated, FACTORS)
+    return replace(section, blocks=[*section.blocks, robustness.table(evaluated, {})])

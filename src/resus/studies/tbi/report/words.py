@@ -2,7 +2,6 @@
 
 from resus.clinical.tbi_limits import SEVERE_GCS, SEVERE_HOURS
 from resus.evaluate.estimate import Interval, rate
-from resus.report.blocks import Section
 from resus.studies.tbi.cohort import Stays
 from resus.studies.tbi.settings import Limits
 
@@ -11,13 +10,6 @@ NOT_TREATMENTS = (
     "Temperature and MAP were measured, not prescribed. A patient who is getting better tends to "
     "have better values, so even a clear result is an association, and only a trial can show "
     "that aiming for these bands saves lives."
-)
-NO_GAIN_TO_PROBE = Section(
-    "Hidden confounding and subgroups",
-    [
-        "With no gain estimated, there is none for a hidden factor to explain, and none to divide "
-        "among subgroups, which have fewer patients still."
-    ],
 )
 
 

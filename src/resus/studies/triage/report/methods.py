@@ -56,7 +56,7 @@ DEPARTURES = {
 }  # fmt: skip
 
 
-def methods(model: Model, design: str) -> list[Block]:
+def paragraphs(model: Model, design: str) -> list[Block]:
     sensitivity = Limits(**model.settings["limits"]).sensitivity
     alert = (
         f"The risk threshold, {model.facts['threshold']:.2%}, was set to find {sensitivity:.0%} of "

@@ -34,7 +34,7 @@ def performance(model: Model, frame: pl.DataFrame, settings: Settings) -> Perfor
         results = {name: evaluation.judge(one, tested) for name, one in contenders.items()}
         groups = subgroups.measure(tested, model.facts["case_mix_columns"])
         measured = (tested.risk, tested.outcome, tested.clusters)
-        summary = {
+        summary: dict[str, Any] = {
             "auroc": results[MODEL].auroc,
             "threshold": tested.threshold,
             "test_patients": frame.height,

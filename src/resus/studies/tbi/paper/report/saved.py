@@ -5,11 +5,10 @@ from typing import Any
 from resus.evaluate.offpolicy import MINIMUMS
 from resus.report import cells
 from resus.report.blocks import Block, Caution, Grid, Section
-from resus.report.cells import Cell
+from resus.report.policy.gains import NO_GAIN_TO_PROBE
 from resus.studies.tbi.evaluation.gains import Evaluation
 from resus.studies.tbi.paper.results import Results
-from resus.studies.tbi.report import words
-from resus.studies.tbi.report.gains import ADVISED, COMPARATORS, against_constant
+from resus.studies.tbi.report.gains import COMPARATORS, against_simpler
 from resus.studies.tbi.report.hidden import hidden_section
 from resus.studies.tbi.report.subgroups import subgroups_section
 
@@ -58,27 +57,14 @@ def saved_section(results: Results, tested_on: str) -> Section:
 def _against_simpler(per_window: Evaluation) -> list[Block]:
     if (gain := per_window.gain()) is None:
         return []
-    simpler = {name: other for name in COMPARATORS if (other := per_window.gain(name))}
-    rows: list[list[Cell | str]] = [[ADVISED, cells.points(gain), ""]]
-    rows += [
-        [COMPARATORS[name], cells.points(other), cells.points(gain - other)]
-        for name, other in simpler.items()
-    ]
-    table = Grid(
-        "policies",
-        "Whether the network earns more than a simpler policy",
-        ["Odds doubled for", "Gain over usual care, points", "Lead of the advice, points"],
-        rows,
-        "The one target is the network's commonest advice. Differences are paired by patient, and "
-        "every policy is judged in the windows with advice.",
-    )
-    return [table, against_constant(gain - simpler["constant"])]
+    simpler = {name: per_window.gain(name) for name in COMPARATORS}
+    return against_simpler(gain, simpler, {}, "The one target is the network's commonest advice.")
 
 
 def probes(per_window: Evaluation) -> tuple[list[Section], dict[str, Any]]:
     """Of the per-window gain, since whole stays leave too few patients to divide."""
     if (gain := per_window.gain()) is None:
-        return [words.NO_GAIN_TO_PROBE], {}
+        return [NO_GAIN_TO_PROBE], {}
     hidden, doubts = hidden_section(per_window, gain)
     which = Caution(
         "This is about the gain from doubling the odds of the saved policy's bands, "
