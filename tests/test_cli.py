@@ -89,5 +89,14 @@ with atomic.new_folder(pathlib.Path(sys.argv[1]), force=True, holds=["result"]) 
     assert (tmp_path / "run/result").read_text() == "first"
 
 
+def test_check_prints_any_word_on_any_terminal(tmp_path, monkeypatch):
+    data = resus.simulate("triage", patients=3000).with_columns(pl.col("sex").cast(str))
+    data[0, "sex"] = "남"
+    data.write_csv(tmp_path / "visits.csv")
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    done = run("check", "triage", tmp_path / "visits.csv")
+    assert done.returncode == 0 and "row 2 (\\ub0a8)" in done.stdout
+
+
 def test_the_version():
     assert run("--version").stdout == f"resus {resus.__version__}\n"

@@ -96,7 +96,8 @@ def scratch_folder(
 ) -> Iterator[Path]:
     """A private folder that is removed afterwards, even if this process is killed outright."""
     scratch = Path(tempfile.mkdtemp(prefix=".resus-unfinished-", dir=parent)).resolve()
-    command = [sys.executable, "-ISc", _SWEEP, scratch, scratch / _ASIDE, stands_in_for or scratch]
+    paths = (scratch, scratch / _ASIDE, stands_in_for or scratch)
+    command = [sys.executable, "-ISc", _SWEEP, *map(str, paths)]
     quiet = subprocess.DEVNULL
     with subprocess.Popen(
         command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True

@@ -51,6 +51,14 @@ def test_guesses_are_marked_and_codes_are_left_to_the_user(tmp_path):
         assert expected in text
 
 
+def test_other_headers_show_their_common_codes_and_no_name(tmp_path):
+    cells = {"BP": ["120/80"] * 6, "Way in": ["Bus"] * 5 + ["Mr Smith"], "Seen": ["14:05"] * 6}
+    text = drafted(tmp_path, "triage", cells)
+    assert tomllib.loads(text)["columns"] == {n: {"source": "BP"} for n in ("sbp_mmhg", "dbp_mmhg")}
+    assert '"Way in": "Bus" (5 rows) and rarer values' in text and "Smith" not in text
+    assert '"Seen": dates or times' in text
+
+
 def test_a_standard_file_needs_no_mapping(tmp_path):
     text = drafted(tmp_path, "triage", {"age": [30], "sex": ["f"], "critical_care": ["no"]})
     assert "columns" not in tomllib.loads(text)

@@ -82,6 +82,7 @@ RESAVED = {
     "title": lambda s: "Registry export, 2021\n\nSite:,North\n" + text_of(s),
     "separator hint": lambda s: "sep=;\n" + text_of(s, separator=";"),
     "empty rows": lambda s: text_of(s).replace("\n", "\n\n,,\n"),
+    "row of dashes": lambda s: text_of(s).replace("\n", "\n" + "--," * (len(s) - 1) + "\n", 1),
     "rows end in a separator": lambda s: text_of(s, lineterminator=",\n").replace(",\n", "\n", 1),
     "header again": lambda s: text_of(s) + text_of(s).partition("\n")[0],
     "total": lambda s: text_of(s) + "Total" + ",9" * (len(s) - 1),

@@ -157,9 +157,11 @@ def _absent(table: Table, *roles: str) -> tuple[str, ...]:
 
 
 def _size(study: Study, table: Table, patients: int, events: int) -> tuple[str, ...]:
+    least = study.min_events_for_gain
+    for_gain = f", and an estimate of the gain at least {least} of each" if least else ""
     lines = (
         f"{study.outcome} is yes for {events:,} of {patients:,} patients. A fit needs at least "
-        f"{study.min_events} with yes and {study.min_events} with no.",
+        f"{study.min_events} with yes and {study.min_events} with no{for_gain}.",
     )
     if not 0 < events < patients or not table.predictors:
         return lines

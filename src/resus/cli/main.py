@@ -1,5 +1,6 @@
 """The entry point: messages to standard error, and the exit status."""
 
+import io
 import logging
 import os
 import signal
@@ -18,6 +19,9 @@ def main() -> None:
     log.addHandler(_ToStandardError())
     log.setLevel(logging.INFO)
     log.propagate = False
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # `check` prints the user's own words, whatever the terminal's encoding.
+        sys.stdout.reconfigure(errors="backslashreplace")
     # Exiting, where the default would die on the spot, clears away half-written output.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:

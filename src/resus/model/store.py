@@ -46,8 +46,8 @@ def load(run: Path) -> Model:
         packed = (folder / "arrays.safetensors").read_bytes()
     except InputError:
         raise
-    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
-        raise InputError(damaged.format(error)) from error
+    except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+        raise InputError(damaged.format("a file is missing or cannot be read")) from error
     if digest != _digest(document, packed):
         raise InputError(damaged.format("its files do not match their checksum"))
     return _rebuild(document, safetensors.load(packed))

@@ -50,6 +50,8 @@ class Study:
     demo: Demo | None = None
     # For `validate --recalibrate`: the adjusted model, and the findings with a section on it.
     recalibrate: Callable[[Model, Table, Findings], tuple[Model, Findings]] | None = None
+    # With fewer of either, a fit runs but its verdict is `not_estimable`.
+    min_events_for_gain: int = 0
     # For `rehearse`, where a gain is claimed: these patients with a known one planted. None asks
     # for the study's usual gain.
     plant: Callable[[Model, Table, float | None], Planted] | None = None

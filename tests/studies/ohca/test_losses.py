@@ -44,3 +44,12 @@ def test_with_no_times_of_rosc_no_gain_is_claimed(runs, tmp_path):
         assert f"{with_rosc:,} of the {with_rosc:,} patients" in run.summary["finding"][0]
     with pytest.raises(resus.InputError, match="biases"):
         resus.rehearse(whole.path, arrests, tmp_path / "rehearsal")
+
+
+def test_overlapping_exports_count_each_arrest_once(arrests):
+    again = arrests.head(500).with_columns(pl.col("age") + (ROW < 20))
+    checked = resus.check("ohca", pl.concat([arrests, again]))
+    assert checked.flow["Repeats an earlier row"] == 480
+    assert "gain at least 250 of each" in str(checked)
+    unnamed = pl.concat([arrests, again]).drop("patient_id")
+    assert resus.check("ohca", unnamed).flow["Repeats an earlier row"] == 0

@@ -58,8 +58,9 @@ def notes(table: pl.DataFrame) -> list[str]:
     if found:
         lines.append(
             f"Resuscitations: {treated.height:,} ({'; '.join(found)}). `fit` leaves out those "
-            "with such a gap, which biases it if they are many: only a hospital can confirm "
-            "survival, and national files lack eArrest.15, the time of ROSC or termination."
+            "with such a gap, and estimates no gain if that falls unevenly, as `resus check` will "
+            "say. Only a hospital can confirm survival, and national files lack eArrest.15, the "
+            "time of ROSC or termination."
         )
     lines.append("NEMSIS has no time of first ROSC. `rosc_min` is when CPR was stopped for ROSC.")
     return lines

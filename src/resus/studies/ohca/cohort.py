@@ -40,6 +40,7 @@ def select(table: Table, *, drop_long_scenes: bool) -> Cohort:
     """Dropping long scenes, as the paper does, selects on the future: long failed attempts vanish,
     and staying looks better than it is."""
     rules = {
+        "Repeats an earlier row": _repeats(table),
         "Not a cardiac arrest": ~pl.col("cardiac_arrest"),
         "Resuscitation not attempted": ~pl.col("resuscitation_attempted"),
         "Under 18 years": pl.col("age") < ADULT_YEARS,
@@ -98,6 +99,13 @@ def contradictions(table: Table) -> pl.DataFrame:
         for holds, name, problem in checks
     ]
     return pl.concat(found).sort("row", maintain_order=True)
+
+
+def _repeats(table: Table) -> pl.Expr:
+    """As where two exports overlap. Each copy would count as new evidence."""
+    if table.frame["patient_id"].n_unique() == table.frame.height:
+        return pl.lit(False)
+    return ~pl.struct(pl.exclude("row")).is_first_distinct()
 
 
 def _faulty(table: Table, *columns: str) -> pl.Expr:

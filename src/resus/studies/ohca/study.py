@@ -2,6 +2,7 @@
 
 from resus.studies import Demo, Study
 from resus.studies.ohca.cohort import cohort
+from resus.studies.ohca.evaluation.gains import FEWEST_EVENTS
 from resus.studies.ohca.fit import fit, validate
 from resus.studies.ohca.rehearsal import plant
 from resus.studies.ohca.settings import Limits, Training
@@ -20,6 +21,7 @@ STUDY = Study(
     simulate=simulate,
     cohort=cohort,
     min_events=10,
+    min_events_for_gain=FEWEST_EVENTS,
     fit=fit,
     validate=validate,
     has_paper=True,

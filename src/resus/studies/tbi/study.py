@@ -5,6 +5,7 @@ from types import ModuleType
 
 from resus.studies import Demo, Study
 from resus.studies.tbi.cohort import OUTCOME, cohort
+from resus.studies.tbi.evaluation import estimator
 from resus.studies.tbi.rehearsal import plant
 from resus.studies.tbi.settings import Limits, Training
 from resus.studies.tbi.simulator.scenarios import WORLDS, simulate
@@ -26,6 +27,7 @@ STUDY = Study(
     simulate=simulate,
     cohort=cohort,
     min_events=MIN_EVENTS,
+    min_events_for_gain=estimator.MIN_EVENTS,
     fit=lambda table: _method(table.settings.method).fit(table),
     validate=lambda model, table: _method(model.method).validate(model, table),
     has_paper=True,

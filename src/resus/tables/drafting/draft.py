@@ -127,7 +127,7 @@ def _opening(study: str, sheet: Sheet, file: FileSettings, is_decoded: bool) -> 
 
 def _other_headers(sheet: Sheet, used: set[str]) -> str:
     """With the values of each that holds a few codes, so that they need not be looked up."""
-    lines = []
+    lines: list[str] = []
     for position, raw in sheet.cells.items():
         if (header := sheet.headers[position]) not in used:
             held = (

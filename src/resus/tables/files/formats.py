@@ -17,13 +17,7 @@ from resus.tables.settings import FileSettings
 TEXT = (".csv", ".tsv", ".txt", ".tab", ".psv", ".dat", ".gz")
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 PARQUET = (".parquet", ".pq")
-STATISTICAL = {
-    ".sas7bdat": "read_sas7bdat",
-    ".xpt": "read_xport",
-    ".dta": "read_dta",
-    ".sav": "read_sav",
-    ".zsav": "read_sav",
-}
+STATISTICAL = (".sas7bdat", ".xpt", ".dta", ".sav", ".zsav")
 
 
 def read(source: Path | pl.DataFrame, settings: FileSettings, wanted: Wanted) -> Sheet:
@@ -83,7 +77,7 @@ def _from_file(path: Path, settings: FileSettings, wanted: Wanted) -> Sheet:
     if suffix not in (*TEXT, *WORKBOOKS, *PARQUET, *STATISTICAL, ""):
         raise InputError(
             f"{path.name}: resus does not read {suffix} files. It reads .csv and .tsv (also as "
-            f".gz), .xlsx, .xls, .ods, .parquet, {', '.join(STATISTICAL)}."
+            f".gz), {', '.join([*WORKBOOKS, '.parquet', *STATISTICAL])}."
         )
     try:
         if suffix in WORKBOOKS:
@@ -93,7 +87,9 @@ def _from_file(path: Path, settings: FileSettings, wanted: Wanted) -> Sheet:
         if suffix in PARQUET:
             return _from_parquet(path, wanted)
         if suffix in STATISTICAL:
-            return _from_statistical(path, settings, wanted)
+            from resus.tables.files import statistical
+
+            return statistical.read(path, settings, wanted)
         from resus.tables.files import delimited
 
         return delimited.read(path, settings, wanted)
@@ -126,38 +122,3 @@ def _from_parquet(path: Path, wanted: Wanted) -> Sheet:
     sheet.check_shape(path.name, height, len(headers))
     cells = {i: scan.select(pl.nth(i)).collect().to_series() for i in wanted.among(headers)}
     return Sheet(path.name, headers, cells, pl.int_range(1, height + 1, eager=True))
-
-
-def _from_statistical(path: Path, settings: FileSettings, wanted: Wanted) -> Sheet:
-    import pyreadstat
-
-    reader = getattr(pyreadstat, STATISTICAL[path.suffix.lower()])
-    # These formats name their own encoding, and the setting overrides it.
-    options = {} if settings.encoding == "utf-8" else {"encoding": settings.encoding}
-    try:
-        _, about = reader(path, metadataonly=True, output_format="dict", **options)
-        headers = about.column_names
-        sheet.check_shape(path.name, about.number_rows or 0, len(headers))
-        positions = wanted.among(headers) or [0]
-        frame, _ = reader(
-            path,
-            usecols=[headers[i] for i in positions],
-            row_limit=wanted.most_rows or 0,
-            output_format="polars",
-            **options,
-        )
-        labels = dict(about.variable_value_labels)
-        for catalog in (path.with_name("formats.sas7bcat"), path.with_suffix(".sas7bcat")):
-            if reader is pyreadstat.read_sas7bdat and catalog.is_file():
-                _, formats = pyreadstat.read_sas7bcat(catalog, output_format="dict", **options)
-                named = about.variable_to_label.items()
-                labels |= {header: formats.value_labels.get(name, {}) for header, name in named}
-    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
-        raise sheet.damaged(path, error) from None
-    return Sheet(
-        path.name,
-        headers,
-        {i: frame.get_column(headers[i]) for i in positions},
-        pl.int_range(1, frame.height + 1, eager=True),
-        {i: {words.key(c): w for c, w in labels.get(headers[i], {}).items()} for i in positions},
-    )

@@ -42,7 +42,7 @@ def layout_of(start: str, path: Path, settings: FileSettings, wanted: Wanted) ->
     cut = re.compile(f"[{re.escape(settings.separator or SEPARATORS)}]")
     starts = _row_starts(lines)
     top = pairwise([*starts, len(lines)][: sheet.MAX_TITLE_ROWS + 2])
-    rough = [cut.split("".join(lines[start:end]), sheet.MAX_COLUMNS) for start, end in top]
+    rough = [_rough_cells("".join(lines[start:end]), cut) for start, end in top]
     header_row = settings.header_row or sheet.header_position(rough, wanted.known) + 1
     if header_row > len(starts):
         raise InputError(f"study.toml, file: {path.name} has no row {header_row}. Fix header_row.")
@@ -68,6 +68,12 @@ def padded_quote(separator: str) -> str:
     """Spaces before a quotation mark that opens a cell, and does not close or double one."""
     mark = re.escape(separator)
     return f'(?<=[{mark}\r\n]) +(?="[^"{mark}\r\n])'
+
+
+def _rough_cells(row: str, cut: re.Pattern[str]) -> list[str]:
+    """A quoted cell stays one, or a note such as "no pulse, age, sex" could pass for headers."""
+    quoted = f'(?<![^{SEPARATORS} ])"[^"]*"'
+    return cut.split(re.sub(quoted, lambda cell: cut.sub(" ", cell[0]), row), sheet.MAX_COLUMNS)
 
 
 def _separator(lines: list[str]) -> str:

@@ -130,7 +130,7 @@ def are_patients(
     empty = repeated = pl.int_range(frame.height, eager=True)
     for column, header in zip(frame, headers, strict=True):
         if len(empty):
-            empty = empty.filter(_stripped(column[empty]) == "")
+            empty = empty.filter(_stripped(column[empty]).str.strip_chars("-–—") == "")
         if len(repeated):
             repeated = repeated.filter(_stripped(column[repeated]) == header)
     kept = ~frame.to_series().str.contains(_TOTAL).fill_null(False)

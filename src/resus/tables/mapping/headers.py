@@ -98,13 +98,12 @@ def not_read(name: str, header: str) -> str:
 
 
 def absent(column: Column, header: str, sheet: Sheet, section: str) -> str:
-    nearest = lookalike(column, header, sheet.headers)
     either = f'"{header}"' + (f' or "{column.name}"' if header != column.name else "")
-    if nearest:
+    if nearest := lookalike(column, header, sheet.headers):
         remedy = f'If it is "{nearest}", set source = "{nearest}" under {section} in study.toml.'
     else:
         remedy = (
-            f"Its headers are {words.listed(filter(None, sheet.headers), 12)}. Name the right one "
+            f"Its headers are {words.listed(filter(None, sheet.headers), 5)}. Name the right one "
             f"as the source under {section} in study.toml, which `resus init` drafts."
         )
     remedy += "" if column.required else " If the file has none, set ignore = true there."

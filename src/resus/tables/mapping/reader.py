@@ -126,10 +126,12 @@ class Reader:
         named = bool(how.source or column.own or column.name in self.settings.exclusions)
         named &= not self.settings.file.inherited
         if column.required or (named and not (self.scoring and column.role == "design")):
-            problem = headers.absent(column, sources[positions.index(None)], self.sheet, section)
+            problems = headers.absent(column, sources[positions.index(None)], self.sheet, section)
             if self.settings.file.inherited and self.settings.join:
-                problem += " The run's [join] is for its own file: give --config to join this one."
-            raise InputError(problem)
+                problems[-1] += (
+                    " The run's [join] is for its own file: give --config to join this one."
+                )
+            raise InputError(*problems)
         self.lacking.append(column)
         return []
 

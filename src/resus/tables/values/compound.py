@@ -24,7 +24,7 @@ def with_units(raw: pl.Series, named: Cells, header: str, reading: Reading) -> p
     """Each number followed by its unit, from a column such as "Age units"."""
     column, suffixes, strange = reading.column, [], set()
     for cell in named.distinct.to_list():
-        word = words.key(cell or "")
+        word = words.key(cell or "").rstrip(".")
         unit = units.find(word, column) if not words.is_number(word) else None
         suffixes.append(f" {unit.name}" if unit and unit != units.of(column)[0] else None)
         if unit is None and not words.is_unknown(word):

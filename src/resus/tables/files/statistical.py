@@ -1,0 +1,53 @@
+"""SAS, Stata and SPSS files, with their value labels."""
+
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+import pyreadstat
+
+from resus.tables import words
+from resus.tables.files import sheet
+from resus.tables.files.sheet import Sheet, Wanted
+from resus.tables.settings import FileSettings
+
+_READERS = {
+    ".sas7bdat": pyreadstat.read_sas7bdat,
+    ".xpt": pyreadstat.read_xport,
+    ".dta": pyreadstat.read_dta,
+    ".sav": pyreadstat.read_sav,
+    ".zsav": pyreadstat.read_sav,
+}
+
+
+def read(path: Path, settings: FileSettings, wanted: Wanted) -> Sheet:
+    reader: Any = _READERS[path.suffix.lower()]
+    # These formats name their own encoding, and the setting overrides it.
+    options = {} if settings.encoding == "utf-8" else {"encoding": settings.encoding}
+    try:
+        _, about = reader(path, metadataonly=True, output_format="dict", **options)
+        headers = about.column_names
+        sheet.check_shape(path.name, about.number_rows or 0, len(headers))
+        positions = wanted.among(headers) or [0]
+        frame, _ = reader(
+            path,
+            usecols=[headers[i] for i in positions],
+            row_limit=wanted.most_rows or 0,
+            output_format="polars",
+            **options,
+        )
+        labels = dict(about.variable_value_labels)
+        for catalog in (path.with_name("formats.sas7bcat"), path.with_suffix(".sas7bcat")):
+            if reader is pyreadstat.read_sas7bdat and catalog.is_file():
+                _, formats = pyreadstat.read_sas7bcat(catalog, output_format="dict", **options)
+                named = about.variable_to_label.items()
+                labels |= {header: formats.value_labels.get(name, {}) for header, name in named}
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
+        raise sheet.damaged(path, error) from None
+    return Sheet(
+        path.name,
+        headers,
+        {i: frame.get_column(headers[i]) for i in positions},
+        pl.int_range(1, frame.height + 1, eager=True),
+        {i: {words.key(c): w for c, w in labels.get(headers[i], {}).items()} for i in positions},
+    )
