@@ -177,3 +177,10 @@ def test_a_silent_pilot_shows_no_card_and_keeps_the_alert(runs, log):
     assert kept.rows() == [(True, "cds-hooks-silent")]
     with pytest.raises(resus.InputError, match="--audit"):
         client_of(runs("triage"), fhir={"silent": True})
+
+
+def test_a_reason_that_lists_missing_inputs_is_not_read_as_the_header(client, runs, log):
+    answer = predict(client, {"age": 72, "sbp_mmhg": 84})
+    resus.audit(log, "triage", out := log.with_name("out.csv"))
+    again = resus.predict(runs("triage").path, out)
+    assert again["risk"].to_list() == [pytest.approx(answer.json()["predictions"][0]["risk"])]
