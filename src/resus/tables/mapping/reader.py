@@ -126,12 +126,10 @@ class Reader:
         named = bool(how.source or column.own or column.name in self.settings.exclusions)
         named &= not self.settings.file.inherited
         if column.required or (named and not (self.scoring and column.role == "design")):
-            problems = headers.absent(column, sources[positions.index(None)], self.sheet, section)
+            problem = headers.absent(column, sources[positions.index(None)], self.sheet, section)
             if self.settings.file.inherited and self.settings.join:
-                problems[-1] += (
-                    " The run's [join] is for its own file: give --config to join this one."
-                )
-            raise InputError(*problems)
+                problem += " The run's [join] is for its own file: give --config to join this one."
+            raise InputError(problem)
         self.lacking.append(column)
         return []
 
