@@ -13,8 +13,11 @@ from resus.report.policy.gains import Evaluated
 from resus.report.who import who
 
 
-def table(evaluated: Evaluated, kept: Mapping[str, pl.Expr]) -> Grid:
-    """By site and year, and in the patients whom each of the study's own rules keeps."""
+def table(evaluated: Evaluated, kept: Mapping[str, pl.Expr]) -> Grid | str:
+    """By site and year, and in the patients whom each of the study's own rules keeps.
+
+    Only a sentence, if the data allow no other choice.
+    """
     frame, gain = evaluated.patients, evaluated.gain
     everyone, sites = count(who(frame)), frame["site"].drop_nulls().n_unique()
     rows: list[Row] = [["As reported", everyone, points(gain)]]
@@ -24,8 +27,8 @@ def table(evaluated: Evaluated, kept: Mapping[str, pl.Expr]) -> Grid:
         clustering = f"Intervals allow for differences between the {sites:,} sites."
     else:
         clustering = (
-            f"Allowing for differences between sites takes {ENOUGH_SITES}, and these data name "
-            f"{sites or 'none'}. So the intervals are for these sites alone."
+            f"Intervals make no allowance for differences between sites: that takes {ENOUGH_SITES} "
+            f"sites, and these data name {sites or 'none'}."
         )
     if sites > 1:
         (largest,) = groups.largest(frame, "site", 1).values()
@@ -37,6 +40,8 @@ def table(evaluated: Evaluated, kept: Mapping[str, pl.Expr]) -> Grid:
             rows.append(
                 [label, count(who(frame, chosen), who(frame)), points(evaluated.gain_among(chosen))]
             )
+    if len(rows) == 1:
+        return clustering
     return Grid(
         "sensitivity", "Whether the gain survives other choices",
         ["Analysis", "Patients", "Gain, points"], rows,
