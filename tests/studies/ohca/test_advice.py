@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import polars as pl
 import pytest
@@ -25,6 +27,19 @@ def test_advice_stays_within_the_local_limits(learned):
     for policy in advice.policies:
         given = minutes(advice, frame, policy)
         assert 8 <= np.nanmin(given) <= np.nanmax(given) <= 20
+
+
+def test_a_shockable_patient_is_not_hurried_to_a_hospital_without_ecpr(learned):
+    # Leaving at once is made to save shockable patients, wherever they are.
+    arrests = registry(World(variant=12), 30_000, 0)
+    hurried = (pl.col("shockable") == 1) & (pl.col("scene_min") <= 7)
+    arrests = arrests.with_columns(survived=pl.when(hurried).then(1).otherwise("survived"))
+    for limits, is_kept in (({}, True), ({"min_scene_no_ecpr_min": 0}, False)):
+        frame, advice = learned(arrests.drop("good_neuro", "cpc", strict=False), limits=limits)
+        for district, policy in product((True, False, None), (FULL, PROTOCOL)):
+            patients = frame.filter("shockable").with_columns(ecpr_district=district)
+            earliest = np.nanmin(minutes(advice, patients, policy))
+            assert (earliest >= 8) == (is_kept and not district), (limits, district, policy)
 
 
 def test_no_time_is_advised_that_crews_never_use_with_such_a_patient(learned):

@@ -164,9 +164,7 @@ def _fit(frame: pl.DataFrame, plan: Plan) -> tuple[Chances, Ints, Bools]:
     inputs = graph.join([1.0, *(feature.node for feature in process.features)])
     curves = [process.hazards[ending] for ending in (ROSC, TERMINATED, LEFT)]
     curves += [process.outcomes["survived"][ending] for ending in (ROSC, LEFT)]
-    open_to = policy.options(process, frame).open_times(
-        plan.limits.allowed, plan.training.min_support
-    )
+    open_to = policy.options(process, frame).open_times(plan.allowed, plan.training.min_support)
     features, is_open, *by_minute = compute_all(
         [inputs, open_to, *(curve.node(inputs) for curve in curves)], frame, np.float32
     )

@@ -13,6 +13,11 @@ from resus.tables.settings import Section
 class Limits(Section):
     min_scene_min: int = Field(2, ge=0, le=HORIZON_MIN, description="The earliest time to advise")
     max_scene_min: int = Field(30, ge=0, le=HORIZON_MIN, description="The latest time to advise")
+    min_scene_no_ecpr_min: int = Field(
+        8, ge=0, le=HORIZON_MIN,
+        description="The earliest for a shockable patient with no known ECPR district, in a "
+        "registry that has `ecpr_district`",
+    )  # fmt: skip
 
     @property
     def allowed(self) -> Bools:

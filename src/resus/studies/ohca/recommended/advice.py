@@ -7,7 +7,7 @@ from functools import reduce
 import numpy as np
 import polars as pl
 
-from resus.arrays import Bools, Floats
+from resus.arrays import Floats
 from resus.evaluate.offpolicy import MINIMUMS
 from resus.model import graph
 from resus.model.compute import compute
@@ -15,7 +15,7 @@ from resus.model.graph import Node
 from resus.model.model import Refusal
 from resus.studies.ohca.chances.features import unlike_registry
 from resus.studies.ohca.chances.process import Process
-from resus.studies.ohca.recommended import policy
+from resus.studies.ohca.recommended import no_ecpr, policy
 from resus.studies.ohca.recommended.policy import Options
 from resus.studies.ohca.recommended.protocol import CHOICES, EARLY_MIN, Protocol, distil
 from resus.studies.ohca.settings import Limits, Training
@@ -59,6 +59,23 @@ class Plan:
         """Higher in a small registry, which needs commoner times to keep its effective size."""
         return min(0.1, max(self.training.min_support, MINIMUMS.effective_patients / self.patients))
 
+    @property
+    def no_ecpr_min(self) -> int:
+        """That limit as a time within the others. 0 if the registry does not say who has ECPR."""
+        if not any(column.name == "ecpr_district" for column in self.predictors):
+            return 0
+        times = TIMES_MIN[self.limits.allowed]
+        return int(times[times >= self.limits.min_scene_no_ecpr_min].min(initial=times[-1]))
+
+    @property
+    def earliest_min(self) -> Node:
+        return no_ecpr.earliest_min(self.no_ecpr_min) if self.no_ecpr_min else graph.constant(0)
+
+    @property
+    def allowed(self) -> Node:
+        """Whether each of `TIMES_MIN` is within all the limits, for each patient."""
+        return (self.earliest_min <= TIMES_MIN * 1.0) * (self.limits.allowed * 1.0)
+
 
 @dataclass(frozen=True)
 class Advice:
@@ -88,7 +105,7 @@ def learn(process: Process, frame: pl.DataFrame, plan: Plan, given: Node | None 
     which abstains only where nothing could be said of it."""
     choices = policy.options(process, frame)
     sample = frame.sample(min(frame.height, _SAMPLE_PATIENTS), seed=0)
-    sampled, allowed = choices.on(sample), plan.limits.allowed
+    sampled, allowed = choices.on(sample), compute(plan.allowed, sample)
     price = policy.price_of_variance(
         sampled, sampled.open_times(allowed, plan.min_support), plan.patients, plan.training.caution
     )
@@ -96,7 +113,7 @@ def learn(process: Process, frame: pl.DataFrame, plan: Plan, given: Node | None 
     by_survival = _for_protocol(sampled.survival, tolerated, sampled.usual_care, allowed)
     fixed = CHOICES[int(by_survival.sum(axis=0).argmax())]
     if given is None:
-        open_to = choices.open_times(allowed, plan.min_support)
+        open_to = choices.open_times(plan.allowed, plan.min_support)
         minutes, unsupported = (
             policy.best_time(choices.worth(price), open_to),
             ~graph.apply("max", open_to),
@@ -104,9 +121,9 @@ def learn(process: Process, frame: pl.DataFrame, plan: Plan, given: Node | None 
         explanation = _explanation(minutes)
         wanted = _for_protocol(sampled.worth(price), tolerated, sampled.usual_care, allowed)
     else:
-        minutes, explanation = given, None
-        unsupported = policy.at_time(choices.support, given) < MINIMUMS.support
-        wanted = _following(compute(given, sample), sampled, allowed)
+        minutes, explanation = graph.apply("maximum", given, plan.earliest_min), None
+        unsupported = policy.at_time(choices.support, minutes) < MINIMUMS.support
+        wanted = _following(compute(minutes, sample), sampled, allowed)
     nothing_known = graph.is_unknown(graph.number("age")) & graph.is_unknown(
         graph.number("shockable")
     )
@@ -115,12 +132,11 @@ def learn(process: Process, frame: pl.DataFrame, plan: Plan, given: Node | None 
         Refusal("usual_care", UNLIKE, unlike_registry(frame, plan.predictors)),
         Refusal("usual_care", UNSUPPORTED, unsupported),
     )
-    return Advice(
-        minutes, abstentions, explanation, distil(wanted, sample, process.conditions), fixed
-    )
+    protocol = no_ecpr.kept_to(plan.no_ecpr_min, distil(wanted, sample, process.conditions))
+    return Advice(minutes, abstentions, explanation, protocol, fixed)
 
 
-def _following(given_min: Floats, sampled: Options[Floats], allowed: Bools) -> Floats:
+def _following(given_min: Floats, sampled: Options[Floats], allowed: Floats) -> Floats:
     likeness = -np.abs(given_min - TIMES_MIN) * _COST_OF_A_MINUTE_OFF
     no_advice = np.full_like(given_min, -_COST_OF_A_MINUTE_OFF * TIMES_MIN[-1])
     return _for_protocol(
@@ -128,7 +144,7 @@ def _following(given_min: Floats, sampled: Options[Floats], allowed: Bools) -> F
     )
 
 
-def _for_protocol(worth: Floats, is_open: Floats, usual_care: Floats, allowed: Bools) -> Floats:
+def _for_protocol(worth: Floats, is_open: Floats, usual_care: Floats, allowed: Floats) -> Floats:
     """What each of `CHOICES` is worth to each patient."""
     unsupported = np.minimum(worth, usual_care).clip(-1) - _COST_OF_UNSUPPORTED
     by_time = np.where(allowed, np.where(is_open > 0, worth, unsupported), _RULED_OUT)

@@ -10,7 +10,7 @@ from typing import Generic, TypeVar
 import numpy as np
 import polars as pl
 
-from resus.arrays import Bools, Floats
+from resus.arrays import Floats
 from resus.model import graph
 from resus.model.compute import compute_all
 from resus.model.graph import Node
@@ -46,9 +46,9 @@ class Options(Generic[Values]):
     def worth(self, price: float) -> Values:
         return self.survival - price * self.variance
 
-    def open_times(self, allowed: Bools, min_support: float) -> Values:
+    def open_times(self, allowed: Values, min_support: float) -> Values:
         """The one mask: within the local limits, and chosen by enough crews for such a patient."""
-        return (self.support >= min_support) * (allowed * 1.0)
+        return (self.support >= min_support) * allowed
 
 
 def options(process: Process, frame: pl.DataFrame) -> Options[Node]:
