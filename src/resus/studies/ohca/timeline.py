@@ -17,6 +17,8 @@ HORIZON_MIN = 30
 TIMES_MIN = np.arange(0, HORIZON_MIN + 1, CYCLE_MIN)
 # The record is followed a little past the horizon, for departures at about that time.
 LAST_MIN = 35
+# Time on scene in arrest: it ends at ROSC, a termination or departure.
+RESUSCITATION_MIN = pl.coalesce("rosc_min", "scene_min")
 
 ROSC, TERMINATED, LEFT = 0, 1, 2
 _ENDINGS = 3
