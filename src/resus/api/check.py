@@ -149,6 +149,7 @@ def _with_cohort(found: Check, study: Study, table: Table) -> Check:
         unapplied=() if found.problems else _absent(table, "eligibility"),
         leaks=leaks.suspects(table.predictors, cohort, study.outcome),
         bias=cohort.bias,
+        notes=(*found.notes, *cohort.notes),
     )
 
 

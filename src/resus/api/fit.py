@@ -62,3 +62,5 @@ def _refuse_unfit(study: studies.Study, table: Table) -> None:
     cohort = study.cohort(table)
     events.refuse_too_few(study, cohort, table.name)
     leaks.refuse_own(table, cohort, study.outcome)
+    for note in cohort.notes:
+        logging.getLogger("resus").warning(note)

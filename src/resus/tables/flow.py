@@ -17,6 +17,8 @@ class Cohort:
     flow: Mapping[str, int]
     # Why those who are left cannot stand for the eligible. It completes "No estimate, since ...".
     bias: str | None = None
+    # What to look into among the included.
+    notes: tuple[str, ...] = ()
 
     @property
     def reasons(self) -> str:

@@ -1,3 +1,6 @@
+from datetime import date
+
+import numpy as np
 import polars as pl
 import pytest
 
@@ -53,3 +56,22 @@ def test_overlapping_exports_count_each_arrest_once(arrests):
     assert "gain at least 250 of each" in str(checked)
     unnamed = pl.concat([arrests, again]).drop("patient_id")
     assert resus.check("ohca", unnamed).flow["Repeats an earlier row"] == 0
+
+
+def test_gaps_that_fall_at_random_in_a_small_registry_are_no_bias(arrests):
+    for seed, some in enumerate(arrests.iter_slices(300)):
+        gaps = pl.lit(pl.Series(np.random.default_rng(seed).random(300) < 0.3))
+        assert resus.check("ohca", without(some, "scene_min", gaps)).bias is None
+
+
+def test_an_amended_copy_takes_the_place_of_its_original_or_else_is_pointed_out(arrests):
+    arrests = arrests.drop("year", "date", strict=False)
+    amended = arrests.head(30).with_columns(pl.col("scene_min") + (ROW < 20))
+    both = pl.concat([arrests, amended])
+    dated = resus.check("ohca", both.with_columns(date=date(2020, 3, 4)))
+    assert (dated.flow["Amended by a later row"], dated.flow["Repeats an earlier row"]) == (20, 10)
+    assert dated.excluded_rows["Amended by a later row"][0] < 20
+    assert not dated.notes
+    assert "patient_id of an earlier row" in str(resus.check("ohca", both))
+    next_day = both.with_columns(date=pl.date(2020, 3, 4 + (len(arrests) <= ROW)))
+    assert resus.check("ohca", next_day).flow["Amended by a later row"] == 0

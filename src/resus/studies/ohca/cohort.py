@@ -8,7 +8,7 @@ from resus.columns.common import ADULT_YEARS
 from resus.model import graph
 from resus.model.model import Refusal
 from resus.studies.ohca import losses
-from resus.studies.ohca.timeline import HORIZON_MIN
+from resus.studies.ohca.timeline import HORIZON_MIN, RESUSCITATION_MIN
 from resus.tables.flow import Cohort, exclude
 from resus.tables.table import Table
 
@@ -41,6 +41,7 @@ def select(table: Table, *, drop_long_scenes: bool) -> Cohort:
     and staying looks better than it is."""
     rules = {
         "Repeats an earlier row": _repeats(table),
+        "Amended by a later row": _amended(table),
         "Not a cardiac arrest": ~pl.col("cardiac_arrest"),
         "Resuscitation not attempted": ~pl.col("resuscitation_attempted"),
         "Under 18 years": pl.col("age") < ADULT_YEARS,
@@ -61,14 +62,13 @@ def select(table: Table, *, drop_long_scenes: bool) -> Cohort:
     }
     rules |= unusable
     if drop_long_scenes:
-        decisions_end = pl.coalesce("rosc_min", "scene_min")
-        rules[LONG_SCENE] = decisions_end > HORIZON_MIN
+        rules[LONG_SCENE] = RESUSCITATION_MIN > HORIZON_MIN
     frame = table.frame
     if table.present & {"good_neuro", "cpc"}:
         good = pl.coalesce("good_neuro", pl.col("cpc") <= 2)
         frame = frame.with_columns(good_neuro=pl.col("survived") & good)
     found = exclude(frame, rules)
-    return replace(found, bias=losses.bias(found, unusable))
+    return replace(found, bias=losses.bias(found, unusable), notes=_shared_names(found.included))
 
 
 def with_outcomes(frame: pl.DataFrame) -> tuple[pl.DataFrame, tuple[str, ...]]:
@@ -106,6 +106,26 @@ def _repeats(table: Table) -> pl.Expr:
     if table.frame["patient_id"].n_unique() == table.frame.height:
         return pl.lit(False)
     return ~pl.struct(pl.exclude("row")).is_first_distinct()
+
+
+def _amended(table: Table) -> pl.Expr:
+    """Only a date tells a corrected copy from the same patient's second arrest."""
+    if not table.frame["date"].count():
+        return pl.lit(False)
+    # An exact copy is left out as a repeat, so it amends nothing.
+    arrest = pl.struct("patient_id", "date", "site", "age", is_copy=_repeats(table))
+    return pl.col("date").is_not_null() & ~arrest.is_last_distinct()
+
+
+def _shared_names(included: pl.DataFrame) -> tuple[str, ...]:
+    again = included.filter(~pl.struct("patient_id", "site", "year").is_first_distinct())["row"]
+    if again.is_empty():
+        return ()
+    return (
+        f"Rows with the patient_id of an earlier row: {len(again):,}, starting at row {again[0]}. "
+        "Each counts as another arrest. If they are corrected copies, keep only the last, or map "
+        "date so that they can be told apart.",
+    )
 
 
 def _faulty(table: Table, *columns: str) -> pl.Expr:

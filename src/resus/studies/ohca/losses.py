@@ -4,6 +4,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 import polars as pl
+from scipy.stats import fisher_exact
 
 from resus.tables.flow import Cohort
 
@@ -11,6 +12,8 @@ from resus.tables.flow import Cohort
 # of false gain, since staying seems to work less often than it does.
 MOST_UNEVEN = 0.1
 _FEWEST_LOST = 10
+# Gaps that fall at random bias nothing, and in a small group they often fall unevenly.
+_BY_CHANCE = 0.001
 _HAS_ROSC = pl.col("rosc_on_scene").fill_null(False) | pl.col("rosc_min").is_not_null()
 _CONTRASTS = (
     {"with ROSC on scene": _HAS_ROSC, "with no ROSC on scene": ~_HAS_ROSC},
@@ -29,6 +32,10 @@ class _Group(NamedTuple):
     def share_lost(self) -> float:
         return len(self.reasons) / self.eligible
 
+    @property
+    def counts(self) -> list[int]:
+        return [len(self.reasons), self.eligible - len(self.reasons)]
+
     def __str__(self) -> str:
         return f"{len(self.reasons):,} of the {self.eligible:,} patients {self.name}"
 
@@ -46,7 +53,8 @@ def bias(cohort: Cohort, unusable: Collection[str]) -> str | None:
         if not all(group.eligible for group in groups):
             continue
         less, more = sorted(groups, key=lambda group: group.share_lost)
-        if len(more.reasons) >= _FEWEST_LOST and more.share_lost - less.share_lost > most:
+        is_uneven = len(more.reasons) >= _FEWEST_LOST and more.share_lost - less.share_lost > most
+        if is_uneven and fisher_exact([more.counts, less.counts]).pvalue < _BY_CHANCE:
             most = more.share_lost - less.share_lost
             found = (
                 f'the record is unusable for {more} (mostly "{more.reasons.mode().sort()[0]}"), '
