@@ -186,16 +186,17 @@ class TestNewData:
             ("columns.trauma.codes = { yes = 2, no = 1 }", "trauma", [1, 2], [1], [0, 1]),
         ],
     )
-    @pytest.mark.parametrize("header", [str, str.upper])
     def test_a_standard_header_that_may_have_the_runs_meaning(
-        self, header, toml, name, own, ambiguous, standard
+        self, toml, name, own, ambiguous, standard
     ):
         others = {} if name == "age" else {"age": 30}
-        fitted = pl.DataFrame({header(name): own, **others, "critical_care": 1})
+        fitted = pl.DataFrame({name: own, **others, "critical_care": 1})
         with pytest.raises(InputError, match=rf"column {name}: .*both that way.*--config"):
             self.after(fitted, toml, {name: ambiguous}, [name])
         rows, _ = self.after(fitted, toml, {name: standard}, [name])
         assert rows == read({name: standard}).frame.select(name).rows()
+        rows, _ = self.after(fitted.rename({name: name.upper()}), toml, {name: ambiguous}, [name])
+        assert rows == read({name: ambiguous}).frame.select(name).rows()
 
     @pytest.mark.parametrize(
         ("toml", "own", "sign"),

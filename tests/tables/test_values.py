@@ -316,6 +316,8 @@ def test_a_column_of_units_beside_the_numbers():
     coded = {"age": [40], "age_unit": [2516009]}
     assert '"age_unit" seems to give its unit' in refusal(coded)
     assert read(coded, "columns.age.unit = 'years'").frame["age"].to_list() == [40]
+    only_one_way = {"heart_rate": [80], "heart_rate_unit": ["per min"]}
+    assert read(only_one_way).frame["heart_rate"].to_list() == [80]
 
 
 def test_a_unit_in_the_header_is_not_passed_over():

@@ -30,7 +30,7 @@ def header_keys(column: Column, settings: Settings) -> set[str]:
 def unit_keys(column: Column, settings: Settings) -> set[str]:
     """The headers that would give each row's own unit, as "Age units" does."""
     how = settings_of(column.name, settings)
-    if not column.unit or how.unit or how.since or how.scale != 1:
+    if len(units.of(column)) < 2 or how.unit or how.since or how.scale != 1:
         return set()
     stems = {column.name, words.header_key(how.source or column.name)}
     return {f"{stem}_{suffix}" for stem in stems for suffix in ("unit", "units", "modifier")}

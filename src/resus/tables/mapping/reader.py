@@ -96,7 +96,11 @@ class Reader:
     def _compare_with_run(self, reading: Reading, position: int) -> None:
         column, file = reading.column, self.settings.file
         how = headers.settings_of(column.name, self.settings)
-        if ambiguity.is_redefined(column, how, file) and column.name != "patient_id":
+        # The registry's own export would say AGE again, so a file that says age is a standard one.
+        is_standard = self.sheet.headers[position] == column.name != (how.source or column.name)
+        if is_standard or column.name == "patient_id":
+            return
+        if ambiguity.is_redefined(column, how, file):
             found = cells.of(self.sheet.cells[position], reading.place)
             runs = replace(reading, how=how, file=file)
             self.forms[column.name] = ambiguity.form_of(found, reading, runs)
