@@ -33,7 +33,7 @@ STANDS = [
     "not breathing", "no pulse", "no ROSC", "no CPR", "not responding", "no speech", "no urine",
     "no relief of chest pain", "no chest pain relief", "no chest pain until today", "nose bleed",
     "piano fall", "never without chest pain", "no seizure meds", "no, chest pain", "éno fever",
-    "chest pain not relieved", "no response to pain",
+    "chest pain not relieved", "no response to pain", "no pain sensation", "no cough reflex",
     "fever: no chest pain: yes", "no blood pressure", "흉통",
 ]  # fmt: skip
 

@@ -32,7 +32,7 @@ AFTER = "no, none, nil, denied, absent, negative"
 # After a finding, these undo its denial: "no pain relief", "no fever until today".
 UNLESS = (
     "relie*, improv*, control*, response, med, meds, medic*, until, till, before, except, unless, "
-    "free, yes"
+    "free, yes, sensation, reflex*"
 )
 
 

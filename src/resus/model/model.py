@@ -12,6 +12,8 @@ from resus.tables.table import Table
 
 NOT_FOR_CARE = "not for patient care"
 NEEDS_APPROVAL = "needs local approval"
+# The part, if a model has it, whose text follows the reason for a refusal. It reads one row alone.
+DESPITE_REFUSAL = "despite_refusal"
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import polars as pl
 from resus.arrays import Bools, Floats
 from resus.errors import InputError
 from resus.model.compute import compute_all
-from resus.model.model import Model
+from resus.model.model import DESPITE_REFUSAL, Model
 from resus.tables.column import Column
 from resus.tables.table import Table
 
@@ -43,6 +43,10 @@ def advise(
     first = np.column_stack([*(o[2] for o in outcomes), np.ones(frame.height)]).argmax(axis=1)
     status = pl.Series([*(o[0] for o in outcomes), "ok"]).gather(first)
     reason = pl.Series([*(o[1] for o in outcomes), None], dtype=pl.String).gather(first)
+    if DESPITE_REFUSAL in model.parts and len(refused := np.flatnonzero(first < len(outcomes))):
+        [more] = compute_all([model.parts[DESPITE_REFUSAL]], frame[refused])
+        whole = reason[refused] + ". " + pl.Series(more[:, 0], dtype=pl.String)
+        reason = reason.scatter(refused, whole.str.strip_chars_end(". "))
     if chosen.explanation is not None:
         reason = reason.zip_with(
             reason.is_not_null(), pl.Series(by_node[chosen.explanation], dtype=pl.String)

@@ -250,3 +250,17 @@ def test_a_certain_but_small_gap_is_no_weak_spot():
     }
     line = _weak_spots(SimpleNamespace(summary={"under_triage": missed(0.19)}, subgroups=groups))
     assert "age 18 to 39" in line and "male" not in line
+
+
+def test_zeros_that_stand_for_unknown_are_not_taken_for_arrests():
+    visits = resus.simulate("triage", patients=6000)
+    row, critical = pl.int_range(pl.len()), pl.col("critical_care") == 1
+
+    def problems(is_zero, config=None):
+        zeroed = visits.with_columns(resp_rate=pl.when(is_zero).then(0).otherwise("resp_rate"))
+        return "".join(resus.check("triage", zeroed, config).problems)
+
+    assert "set missing = [0] under [columns.resp_rate]" in problems(row % 12 == 0)
+    assert not problems(row % 12 == 0, {"columns": {"resp_rate": {"missing": [0]}}})
+    assert not problems(row % 200 == 0)
+    assert not problems(critical & (row % 2 == 0))

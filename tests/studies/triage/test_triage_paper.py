@@ -24,3 +24,18 @@ def test_deaths_in_hospital_are_described_and_never_an_input(runs, tmp_path):
     rows = {row[0]: row[1:] for row in summary["tables"]["baseline"]["rows"]}
     assert rows["Died in hospital"] == rows["Critical care"]
     assert summary["auroc"] == runs("triage", "paper").summary["auroc"]
+
+
+def test_an_incomplete_record_names_its_dangerous_signs_and_all_that_it_lacks(runs):
+    run = runs("triage", "paper")
+    whole = pl.read_csv(run.data).drop_nulls().head(1)
+    vitals = {"sbp_mmhg": 120, "resp_rate": 16, "spo2": 98, "gcs": 15, "avpu": pl.lit("alert")}
+    visit = whole.with_columns(**vitals, heart_rate=170, temp_c=None, dbp_mmhg=None)
+    adult, child = (resus.predict(run.path, visit.with_columns(age=age)) for age in (50, 2))
+    assert adult.select("status", "reason", "risk").row(0) == (
+        "not_scored",
+        "Incomplete record: the paper's method needs every input. Dangerous in an adult: pulse "
+        "over 130 /min. Not recorded: diastolic pressure, temperature",
+        None,
+    )
+    assert child["reason"].item() == "Under 18 years old: the model is for adults"

@@ -7,7 +7,7 @@ from typing import Any
 
 from resus.arrays import Array
 from resus.model import store
-from resus.model.model import Model
+from resus.model.model import DESPITE_REFUSAL, Model
 from resus.model.score import HARM_REASON
 from resus.service.pages.form import fields
 
@@ -19,7 +19,9 @@ def bundle(
     shown = replace(
         model,
         policies={policy: model.policies[policy]},
-        parts={name: model.parts[name] for name in parts},
+        parts={
+            name: part for name, part in model.parts.items() if name in {*parts, DESPITE_REFUSAL}
+        },
     )
     document, arrays = store.flatten(shown)
     return {

@@ -6,9 +6,10 @@ from dataclasses import replace
 import polars as pl
 
 from resus.clinical.early_warning import MEWS, NEWS, NEWS2
+from resus.columns.common import ADULT_YEARS
 from resus.model import graph
 from resus.model.graph import Node
-from resus.model.model import Model, Policy
+from resus.model.model import DESPITE_REFUSAL, Model, Policy
 from resus.studies.triage import vitals
 from resus.studies.triage.cohort import refusals
 from resus.studies.triage.extremes import LEAST_RISK, extremes
@@ -51,6 +52,7 @@ def assemble(
     policy = Policy({}, refusals(inputs, method), explanation, types={"alert": "yes_no"})
     parts = {
         "danger": danger,
+        DESPITE_REFUSAL: _despite_refusal(signs, inputs if method == "paper" else ()),
         "has_danger_sign": graph.any_of(signs.values()),
         "is_extreme": is_extreme,
         "logistic": graph.apply("sigmoid", logistic.log_odds),
@@ -82,6 +84,21 @@ def with_risk(model: Model, log_odds: Node, threshold: float) -> Model:
 def least_risk(model: Model) -> Node:
     """0, but for a patient with an extreme value. A model of format 1 has no such rule."""
     return LEAST_RISK * model.parts.get("is_extreme", graph.constant(0))
+
+
+def _despite_refusal(signs: Mapping[str, Node], needed: Sequence[Input]) -> Node:
+    """A patient who is not scored for want of a value may still be in plain danger."""
+    may_apply = ~((graph.number("age") < ADULT_YEARS) | (graph.number("dead_on_arrival") > 0))
+    lists = {
+        "Dangerous in an adult: ": signs,
+        "Not recorded: ": {one.label: unknown([one]) for one in needed},
+    }
+    texts = {
+        lead: _names({words: holds & may_apply for words, holds in listed.items()}, len(listed))
+        for lead, listed in lists.items()
+        if listed
+    }
+    return graph.apply("sentences", *texts.values(), leads=list(texts))
 
 
 def _names(scores: Mapping[str, Node], most: int) -> Node:

@@ -9,6 +9,7 @@ from resus.columns.common import ADULT_YEARS
 from resus.model import graph
 from resus.model.compute import compute
 from resus.model.model import Refusal
+from resus.studies.triage.extremes import refuse_zeros_for_unknown
 from resus.studies.triage.inputs import Input, inputs_of, unknown
 from resus.tables.flow import Cohort, exclude
 from resus.tables.table import Table
@@ -19,7 +20,9 @@ DEAD, INCOMPLETE = "Dead on arrival", "Incomplete record"
 
 
 def cohort(table: Table) -> Cohort:
-    return eligible(table, refusals(inputs_of(table), table.settings.method))
+    found = eligible(table, refusals(inputs_of(table), table.settings.method))
+    refuse_zeros_for_unknown(found.included, OUTCOME, table.name)
+    return found
 
 
 def eligible(table: Table, refused: Sequence[Refusal]) -> Cohort:
@@ -41,6 +44,6 @@ def refusals(inputs: Sequence[Input], method: str) -> tuple[Refusal, ...]:
         Refusal("not_scored", DEAD, graph.number("dead_on_arrival") > 0),
     ]
     if method == "paper":
-        reason = f"{INCOMPLETE}: the paper's method needs {{}}"
-        found += [Refusal("not_scored", reason.format(i.label), unknown([i])) for i in inputs]
+        reason = f"{INCOMPLETE}: the paper's method needs every input"
+        found.append(Refusal("not_scored", reason, graph.any_of([unknown(inputs)])))
     return tuple(found)

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
+from resus.errors import InputError
 from resus.learn.ranges import familiar, usual
 from resus.model import graph
 from resus.model.compute import compute
@@ -20,6 +21,8 @@ LEAST_RISK = 0.5
 # Under these a patient is in or near arrest, whatever became of those so recorded in training.
 ARREST = {"heart_rate": 30, "sbp_mmhg": 50, "resp_rate": 5}
 COMA_GCS = 8
+# Zeros this common, in patients under twice as often critical as the rest, are no arrests.
+_SHARE_OF_ZEROS, _SICKER = 0.02, 2
 METHOD = (
     f"By rule, and not from the data, the risk is at least {LEAST_RISK:.0%} for a pulse under "
     f"{ARREST['heart_rate']}, a systolic pressure under {ARREST['sbp_mmhg']} mmHg, a respiratory "
@@ -51,3 +54,22 @@ def extremes(training: pl.DataFrame, inputs: Sequence[Input], safe: SafeRanges) 
     if is_new(coma := vitals.consciousness() <= COMA_GCS, "consciousness"):
         signs["consciousness"] = coma
     return signs
+
+
+def refuse_zeros_for_unknown(included: pl.DataFrame, outcome: str, data_name: str) -> None:
+    """Where 0 stands for "not measured", the rule would call all those patients critical."""
+    problems, is_critical = [], included[outcome].to_numpy()
+    for name in ARREST:
+        is_zero = included[name].eq_missing(0).to_numpy()
+        zeros, critical = int(is_zero.sum()), int(is_critical[is_zero].sum())
+        if not max(LEAST_PATIENTS, _SHARE_OF_ZEROS * included.height) <= zeros < included.height:
+            continue
+        if critical / zeros < min(LEAST_RISK, _SICKER * is_critical[~is_zero].mean()):
+            problems.append(
+                f"{data_name}, column {name}: {zeros:,} visits have 0, which means arrest, but "
+                f"only {critical:,} of them were critical. If 0 means not measured, set missing = "
+                f"[0] under [columns.{name}] in study.toml. If it could not be found, set "
+                "unobtainable = [0] there."
+            )
+    if problems:
+        raise InputError(*problems)

@@ -16,7 +16,7 @@ function score(model, rows) {
     const at = (step) => computed[step][order.indexOf(i)];
     if (repeated !== undefined)
       faults.push(`More than one row has ${model.time_column} ${repeated}`);
-    const { status, reason } = outcome(model.policy, faults, at);
+    const { status, reason } = outcome(model, faults, at);
     const advice = mapValues(model.policy.advice, (step, name) =>
       status === "ok" ? written(at(step)[0], model.policy.types[name]) : null,
     );
@@ -24,13 +24,15 @@ function score(model, rows) {
   });
 }
 
-function outcome(policy, faults, at) {
+function outcome({ policy, parts }, faults, at) {
   if (faults.length) return { status: "not_scored", reason: faults.join(". ") };
   const holding = policy.refusals.filter(({ when }) => at(when)[0] > 0);
   if (policy.verdict === "harm") holding.push({ status: "usual_care", reason: policy.harm_reason });
   const refusal = holding.find(({ status }) => status === "not_scored") ?? holding[0];
   const explanation = policy.explanation === null ? null : at(policy.explanation)[0];
-  return refusal ?? { status: "ok", reason: explanation };
+  if (!refusal) return { status: "ok", reason: explanation };
+  const more = "despite_refusal" in parts ? at(parts.despite_refusal)[0] : "";
+  return { ...refusal, reason: more ? `${refusal.reason}. ${more.slice(0, -1)}` : refusal.reason };
 }
 
 function written(value, type) {
