@@ -51,3 +51,11 @@ def test_of_two_fits_into_one_folder_the_first_to_finish_stands(tmp_path):
     with pytest.raises(InputError, match="already exists"):
         write(tmp_path / "run", "slow", during=lambda: write(tmp_path / "run", "quick"))
     assert (tmp_path / "run/result").read_text() == "quick"
+
+
+@pytest.mark.parametrize("executable", [None, "", "gone/python"])
+def test_a_python_that_cannot_start_another_still_writes(tmp_path, monkeypatch, executable):
+    monkeypatch.setattr("sys.executable", executable)
+    with atomic.new_file(tmp_path / "advice.csv") as draft:
+        draft.write_text("whole")
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["whole"]

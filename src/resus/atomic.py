@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from resus.errors import InputError
@@ -97,16 +97,17 @@ def scratch_folder(
     """A private folder that is removed afterwards, even if this process is killed outright."""
     scratch = Path(tempfile.mkdtemp(prefix=".resus-unfinished-", dir=parent)).resolve()
     paths = (scratch, scratch / _ASIDE, stands_in_for or scratch)
-    command = [sys.executable, "-ISc", _SWEEP, *map(str, paths)]
+    command = [sys.executable or "", "-ISc", _SWEEP, *map(str, paths)]
     quiet = subprocess.DEVNULL
-    with subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True
-    ) as sweeper:
-        try:
-            yield scratch
-        finally:
-            shutil.rmtree(scratch, ignore_errors=True)
-            sweeper.kill()
+    with ExitStack() as afterwards:
+        # Where no process can start, as in an embedded Python, only the sweep after a kill is lost.
+        with suppress(OSError):
+            sweeper = subprocess.Popen(
+                command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True
+            )
+            afterwards.callback(afterwards.enter_context(sweeper).kill)
+        afterwards.callback(shutil.rmtree, scratch, ignore_errors=True)
+        yield scratch
 
 
 @contextmanager

@@ -83,3 +83,13 @@ def test_scoring_imports_no_training_library(runs):
     )
     done = subprocess.run([sys.executable, "-c", program, run.path, run.data], capture_output=True)
     assert done.stdout.strip() == b"[]", done.stderr
+
+
+def test_nesting_of_any_depth_is_damage(tmp_path):
+    """Some depths can be read, but not written out again for the checksum."""
+    (tmp_path / "arrays.safetensors").touch()
+    for depth in range(800, 1100):
+        nested = "[" * depth + "]" * depth
+        (tmp_path / "model.json").write_text(f'{{"format_version": 1, "steps": {nested}}}')
+        with pytest.raises(InputError, match="damaged"):
+            store.load(tmp_path)

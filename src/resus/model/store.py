@@ -44,11 +44,12 @@ def load(run: Path) -> Model:
                 f"reads up to {FORMAT_VERSION}. Upgrade resus."
             )
         packed = (folder / "arrays.safetensors").read_bytes()
+        is_whole = digest == _digest(document, packed)
     except InputError:
         raise
     except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise InputError(damaged.format("a file is missing or cannot be read")) from error
-    if digest != _digest(document, packed):
+    if not is_whole:
         raise InputError(damaged.format("its files do not match their checksum"))
     return _rebuild(document, safetensors.load(packed))
 
