@@ -6,9 +6,16 @@ import pytest
 
 import resus
 from resus.evaluate.estimate import Estimate
+from resus.model import graph
+from resus.studies.ohca.analysis import cross_fit
+from resus.studies.ohca.cohort import cohort
+from resus.studies.ohca.evaluation import costs
 from resus.studies.ohca.evaluation.checks import closest_rival
+from resus.studies.ohca.fit import plan_for
 from resus.studies.ohca.recommended.advice import BEST_FIXED, FULL
 from resus.studies.ohca.report.words import against_fixed_time
+from resus.studies.ohca.simulator.registry import draw_patients, registry
+from resus.studies.ohca.simulator.world import World
 
 
 def words_for(lead_by_minutes, chosen_min):
@@ -25,7 +32,7 @@ def words_for(lead_by_minutes, chosen_min):
 def test_beating_a_badly_chosen_fixed_time_is_no_case_for_individual_advice():
     text = words_for({2: 0.03, 16: 0.02, 28: 0.001, 30: None}, chosen_min=2)
     assert text.startswith("Individual advice is not shown to beat")
-    assert "2 minutes, which looked best in training: +3.0" in text
+    assert "the fixed time chosen in training: +3.0" in text
     assert "28 minutes, where its lead is least sure: +0.1" in text
 
 
@@ -66,9 +73,30 @@ def test_leaving_at_two_minutes_is_costed_and_warned_of(tmp_path):
     arrests = resus.simulate("ohca", patients=20_000)
     limits = {"limits": {"min_scene_min": 2, "max_scene_min": 2}}
     run = resus.fit("ohca", arrests, tmp_path / "run", config=limits)
-    costs = rows_of(run, "costs")
-    usual, change = costs["Usual care"], costs["Change: fixed time chosen in training"]
+    rows = rows_of(run, "costs")
+    usual, change = rows["Usual care"], rows["Change: fixed time chosen in training"]
     assert usual[0]["value"] + change[0]["value"] == pytest.approx(2, abs=0.2)
     early_rosc = (arrests["rosc_min"] <= 2).sum() / arrests.height
     assert usual[2]["value"] + change[2]["value"] == pytest.approx(1000 * (1 - early_rosc), abs=10)
     assert "no known ECPR centre to go to" in (run.path / "report.html").read_text()
+
+
+def test_the_cost_of_a_rare_time_is_right_where_the_model_of_crews_is_not(as_table):
+    world, minutes = World(rough=True), np.arange(31.0)
+    table = as_table(registry(world, 20_000, seed=0))
+    frame, policy = cohort(table).included, {"stay": graph.constant(30)}
+    trial = cross_fit(frame, plan_for(table, frame.height), 0, ["survived"], policy).of("stay")
+
+    new = draw_patients(world, 20_000, np.random.default_rng(1))
+    in_arrest = 1 - world.rosc_by({k: v[:, None] for k, v in new.items()}, minutes).mean(axis=0)
+    on_scene_min, transported = costs.under(trial).mean(axis=1)
+    assert on_scene_min == pytest.approx(in_arrest[:-1].sum(), abs=0.2)
+    assert transported == pytest.approx(in_arrest[-1], abs=0.012)
+
+
+def test_long_scenes_are_counted_in_words(runs):
+    run = runs("ohca")
+    arrests = pl.read_csv(run.data)
+    long = arrests.filter(pl.col("scene_min") > 30, (pl.col("rosc_min") > 30).fill_null(True))
+    words = f"Of the {arrests.height:,} patients, {long.height} were still on scene without ROSC"
+    assert words in (run.path / "report.html").read_text()

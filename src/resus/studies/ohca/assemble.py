@@ -15,7 +15,7 @@ from resus.studies.ohca.evaluation.gains import Evaluation
 from resus.studies.ohca.recommended.advice import BEST_FIXED, FULL, PROTOCOL, Advice, unless
 from resus.studies.ohca.recommended.protocol import Protocol
 from resus.studies.ohca.settings import Limits
-from resus.studies.ohca.timeline import CYCLE_MIN, LEFT, timeline
+from resus.studies.ohca.timeline import CYCLE_MIN, timeline
 from resus.tables.table import Table
 
 ADVICE = "leave_at_min"
@@ -74,8 +74,7 @@ def saved_policies(model: Model) -> dict[str, Node]:
 def _rows(protocol: Protocol, frame: pl.DataFrame) -> list[dict[str, Any]]:
     """With each row's patients, and those who left under CPR within a minute of its time."""
     position, course = compute(protocol.row, frame)[:, 0], timeline(frame)
-    off_min = np.abs(course.minute - compute(protocol.leave_at_min, frame)[:, 0])
-    left_then = (course.ending == LEFT) & (off_min <= 1)
+    left_then = course.left_at_about(compute(protocol.leave_at_min, frame)[:, 0])
     return [
         {
             "words": protocol.words[number],

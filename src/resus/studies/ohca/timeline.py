@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from resus.arrays import Bools, Ints
+from resus.arrays import Bools, Floats, Ints
 
 CYCLE_MIN = 2
 HORIZON_MIN = 30
@@ -36,6 +36,11 @@ class Timeline:
     def place(self) -> Ints:
         """Ascending in the order in which the endings happen."""
         return place(self.minute, self.ending)
+
+    def left_at_about(self, minutes: Floats | int) -> Bools:
+        """Under CPR, and within a minute of that time."""
+        left: Bools = (self.ending == LEFT) & (np.abs(self.minute - minutes) <= 1)
+        return left
 
     def among(self, patients: Bools | Ints | slice) -> "Timeline":
         return Timeline(self.minute[patients], self.ending[patients])

@@ -1,17 +1,17 @@
 """Whom the advice moves, and what that costs."""
 
 import numpy as np
-import polars as pl
 from matplotlib.figure import Figure as Canvas
 
-from resus.arrays import Bools
-from resus.evaluate.estimate import Estimate, weighted_mean
+from resus.arrays import Bools, Floats
+from resus.evaluate.estimate import Estimate
 from resus.report.baseline import baseline
 from resus.report.blocks import Block, Figure, Grid, Section
-from resus.report.cells import Row, count, decimal, points
+from resus.report.cells import Cell, Row, count, decimal, points
 from resus.report.plots import GREY, ORANGE, as_percent
 from resus.report.who import who
 from resus.studies.ohca.cohort import RECOVERED
+from resus.studies.ohca.evaluation import costs
 from resus.studies.ohca.evaluation.gains import Trial
 from resus.studies.ohca.recommended.advice import FULL
 from resus.studies.ohca.report.run import NAMES, Run
@@ -64,33 +64,30 @@ def _moved(run: Run, groups: dict[str, Bools]) -> Grid:
         f"and no ROSC. About the same is within {CYCLE_MIN} minutes of it. Gains are in percentage "
         "points, within the group."
     )
+    note += " The advice here was learned without the patient." * run.is_cross_fitted
     return Grid("moved", "Who would leave earlier or later", headers, rows, note)
 
 
 def _costs(run: Run) -> Grid:
-    frame, sites = run.evaluation.frame, run.evaluation.sites
-    minutes = frame.select(pl.coalesce("rosc_min", "scene_min")).to_series().to_numpy()
-    amounts = (
-        (minutes, 1),
-        (1000 * minutes / 60, 0),
-        (1000.0 * (timeline(frame).ending == LEFT), 0),
-    )
-    usual = [(Estimate(amount, sites), digits) for amount, digits in amounts]
-    rows: list[Row] = [["Usual care", *(decimal(each, digits) for each, digits in usual)]]
+    def cells(minutes: Floats, transports: Floats, *, signed: bool) -> list[Cell]:
+        amounts = ((minutes, 1), (1000 * minutes / 60, 0), (1000 * transports, 0))
+        sites = run.evaluation.sites
+        return [decimal(Estimate(each, sites), digits, signed=signed) for each, digits in amounts]
+
+    usual = costs.observed(run.evaluation.frame)
+    rows: list[Row] = [["Usual care", *cells(*usual, signed=False)]]
     for name, saved in run.evaluation.saved_advice.items():
         if (trial := Trial(run.evaluation, saved, saved)).shortfall is None:
-            changes = (
-                decimal(weighted_mean(each.scores, trial.weight, sites) - each, digits, signed=True)
-                for each, digits in usual
-            )
-            rows.append([f"Change: {NAMES[name].lower()}", *changes])
+            change = costs.under(trial) - usual
+            rows.append([f"Change: {NAMES[name].lower()}", *cells(*change, signed=True)])
     return Grid(
         "costs", "Time on scene, and transports under CPR",
         ["", "Minutes on scene, per arrest", "Unit-hours on scene, per 1,000 arrests",
          "Transports under CPR, per 1,000 arrests"],
         rows,
-        "Each change is from the crews who did as the saved model advises, weighted to stand for "
-        "all. Time on scene after ROSC is not counted.",
+        "If every crew did as the saved model advises. Each ROSC or termination before the advised "
+        "time also stands for like patients whose crews had left by then. Time on scene after ROSC "
+        "is not counted. A unit-hour is one crew for one hour.",
     )  # fmt: skip
 
 

@@ -121,7 +121,7 @@ def _defence(run: Run) -> Block:
     words = "The protocol asks for neither sex nor region. "
     if lead is None:
         return f"{words}These data cannot tell whether individual advice does better. {remedy}"
-    words += f"Individual advice leads it by {in_points(lead)}"
+    words += f"Individual advice less the protocol is {in_points(lead)}"
     if lead.low > 0:
         return f"{words}, but that may come of its other inputs. {remedy}"
     return f"{words}, so these data give no defence of different care by sex or region. {remedy}"

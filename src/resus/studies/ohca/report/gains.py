@@ -11,7 +11,7 @@ from resus.studies.ohca.cohort import RECOVERED
 from resus.studies.ohca.evaluation.gains import Trial
 from resus.studies.ohca.recommended.advice import FULL, PROTOCOL
 from resus.studies.ohca.report.run import NAMES, Run
-from resus.studies.ohca.report.words import against_fixed_time
+from resus.studies.ohca.report.words import against_fixed_time, fixed_time
 from resus.studies.ohca.timeline import HORIZON_MIN, TIMES_MIN
 
 
@@ -29,10 +29,12 @@ def section(run: Run) -> Section:
     note = f"Gains are in percentage points, paired with usual care in {run.patients:,} patients."
     if recovery:
         note += f" Good recovery under usual care is {percent(evaluation.observed(RECOVERED))}."
-    policies = Grid(
-        "gains", "Each policy against usual care", ["Policy", *headers, "Verdict"], [usual, *rows],
-        f"{note} The fixed time was chosen without the patients scored, and can differ by fold.",
-    )  # fmt: skip
+    if (saved_min := fixed_time(run)) is not None:
+        note += f" The saved model's fixed time is {saved_min} minutes."
+    if run.is_cross_fitted:
+        note += " Each fold is scored by the fixed time that the others chose, which can differ."
+    title = "Each policy against usual care"
+    policies = Grid("gains", title, ["Policy", *headers, "Verdict"], [usual, *rows], note)
     blocks: list[Block] = [policies, against_fixed_time(run)]
     if all(trial.shortfall for trial in run.checks.fixed_times.values()):
         return Section("Gains over usual care", blocks)

@@ -102,8 +102,9 @@ def checklist(run: Run, headline: str) -> dict[str, str]:
         "11": _missing(run),
         "12": f"{int(frame['survived'].sum()):,} survived: {percent(run.evaluation.observed())}.",
         "13": effects,
-        "14": "Fixed times, the protocol, two other estimators, subgroups, and sensitivity to "
-        "hidden confounding, unknown predictors, sites and years.",
+        "14": "Fixed times and the protocol."
+        + " Also two other estimators, subgroups, hidden confounding, and the choices in “How far "
+        "the data support it”." * (value is not None),
         "16": "Observational. Changes of rhythm, end-tidal CO₂, re-arrest and the distance to "
         "hospital are not modelled. Times are recorded after the event. It may not hold elsewhere.",
     }

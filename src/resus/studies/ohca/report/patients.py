@@ -10,6 +10,7 @@ from resus.report.cells import Cell, Row, count, decimal, percent, share
 from resus.report.who import who
 from resus.studies.ohca.report.course import course_blocks
 from resus.studies.ohca.report.run import Run
+from resus.studies.ohca.timeline import RESUSCITATION_MIN
 
 # Empty where the event did not happen, which a table of patients would show as unknown.
 _TIMES_OF_EVENTS = ("rosc_min", "ecpr_min", "pci_min")
@@ -33,7 +34,7 @@ def section(run: Run) -> Section:
     columns = [c for c in run.table.columns if c.role in roles and c.name not in _TIMES_OF_EVENTS]
     frame = run.evaluation.frame.with_columns(
         rosc_on_scene=pl.col("rosc_min").is_not_null(),
-        resuscitation_min=pl.coalesce("rosc_min", "scene_min"),
+        resuscitation_min=RESUSCITATION_MIN,
     )
     by_outcome = {"Survived": frame.filter(survived=True), "Died": frame.filter(survived=False)}
     stated = [who(frame), who(by_outcome["Survived"]), who(run.cohort.included)]

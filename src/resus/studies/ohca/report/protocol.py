@@ -1,7 +1,5 @@
 """The protocol to sign, and whom it is for."""
 
-import numpy as np
-
 from resus.model.compute import compute
 from resus.report.blocks import Block, Caution, Grid, Section
 from resus.report.cells import Cell, Row, count
@@ -9,7 +7,7 @@ from resus.report.who import who
 from resus.studies.ohca.recommended.advice import PROTOCOL
 from resus.studies.ohca.report.run import Run
 from resus.studies.ohca.report.words import of_trial
-from resus.studies.ohca.timeline import LEFT, timeline
+from resus.studies.ohca.timeline import timeline
 
 
 def section(run: Run) -> Section:
@@ -44,11 +42,9 @@ def _rows(run: Run) -> Grid:
         if minutes is None:
             rows.append([str(number + 1), row["words"], "Crew's choice", patients, ""])
             continue
-        left_then = inside & (course.ending == LEFT) & (np.abs(course.minute - minutes) <= 1)
+        left_then = count(who(frame, inside & course.left_at_about(minutes)))
         leave_by = Cell(f"{minutes} min", minutes)
-        rows.append(
-            [str(number + 1), row["words"], leave_by, patients, count(who(frame, left_then))]
-        )
+        rows.append([str(number + 1), row["words"], leave_by, patients, left_then])
     note = (
         "Use the first row whose conditions all hold. An unknown answer meets no condition. "
         "Minutes run from the start of EMS resuscitation to departure, so allow for carrying the "

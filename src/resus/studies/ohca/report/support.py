@@ -6,14 +6,16 @@ from matplotlib.figure import Figure as Canvas
 
 from resus.evaluate.estimate import Estimate, Interval
 from resus.evaluate.offpolicy import MINIMUMS
+from resus.report import groups
 from resus.report.blocks import Block, Caution, Figure, Grid, Section
-from resus.report.cells import Row, decimal, percent, points
+from resus.report.cells import Row, count, decimal, percent, points
 from resus.report.plots import BLUE, ORANGE, as_percent
 from resus.report.policy import robustness
+from resus.report.who import Who, who
 from resus.studies.ohca.evaluation.gains import FEWEST_EVENTS
 from resus.studies.ohca.recommended.advice import FULL
 from resus.studies.ohca.report.run import NAMES, Run
-from resus.studies.ohca.timeline import CYCLE_MIN, HORIZON_MIN
+from resus.studies.ohca.timeline import CYCLE_MIN, HORIZON_MIN, RESUSCITATION_MIN
 
 HEADLINE = "Doubly robust (the headline)"
 _RELIES_ON = {
@@ -28,7 +30,23 @@ def section(run: Run) -> Section:
     blocks = [_recovers_usual_care(run), *_estimators(run), *_other_choices(run), _overlap(run)]
     if run.trials[FULL].advised.any():
         blocks.append(_figure(run))
-    return Section("How far the data support it", blocks)
+    words, stated = _long_scenes(run)
+    return Section("How far the data support it", [*blocks, words], stated)
+
+
+def _long_scenes(run: Run) -> tuple[str, list[Who]]:
+    frame, least = run.evaluation.frame, run.table.settings.report.min_count
+    long = who(frame, groups.holds(frame, RESUSCITATION_MIN > HORIZON_MIN))
+    is_small = 0 < int(long) < least
+    words = (
+        f"Of the {run.patients:,} patients, {f'under {least}' if is_small else count(long)} were "
+        f"still on scene without ROSC after {HORIZON_MIN} minutes. The paper drops such patients. "
+        "That selects on the future: long failed attempts vanish, and staying looks better. Here "
+        "each one is kept, counts toward usual care with their real outcome, and counts toward a "
+        f"policy until its time to leave. No advice goes past {HORIZON_MIN} minutes, so nothing "
+        "here says whether staying longer would help."
+    )
+    return words, [] if is_small else [long]
 
 
 def _recovers_usual_care(run: Run) -> Block:
@@ -41,8 +59,8 @@ def _recovers_usual_care(run: Run) -> Block:
         f"{percent(observed)}."
     )
     if observed.low <= modelled <= observed.high:
-        return f"{words} So they pass the first check."
-    return Caution(f"{words} So they fail the first check, and the gain rests on the weights.")
+        return f"{words} That agreement is needed, and does not show that they are right."
+    return Caution(f"{words} So they are off, and the gain rests on the model of the crews alone.")
 
 
 def _estimators(run: Run) -> list[Block]:
@@ -68,17 +86,13 @@ def _other_choices(run: Run) -> list[Block]:
         return []
     names, trial = [column.name for column in run.plan.predictors], run.trials[FULL]
     kept = {"With no unknown predictor": pl.all_horizontal(pl.col(names).is_not_null())}
-    blocks: list[Block] = [
-        robustness.table(run.evaluated, kept),
-        f"Scenes over {HORIZON_MIN} minutes are kept in every row. To drop them, as the paper "
-        "does, selects on the future: long failed attempts vanish, and staying looks better.",
-    ]
+    blocks: list[Block] = [robustness.table(run.evaluated, kept)]
     if run.is_cross_fitted:
         steady = float((np.abs(trial.leave_at_min - trial.saved_min) <= CYCLE_MIN).mean())
         blocks.append(
             f"Learned again without a patient's fold, the advice was within {CYCLE_MIN} minutes of "
             f"the saved model's for {percent(steady, 0)} of the {run.patients:,} patients. The "
-            "intervals allow for that unsteadiness. Another --seed deals other folds."
+            "intervals allow for that unsteadiness. Another `--seed` makes other folds."
         )
     return blocks
 

@@ -25,6 +25,6 @@ def against_fixed_time(run: Run) -> str:
     if rival.is_beaten:
         text = "Individual advice beats every fixed time that these data can judge."
     if lead is not None and minutes not in (None, rival.leave_at_min):
-        text += f" Against {minutes} minutes, which looked best in training: {in_points(lead)}."
+        text += f" Against the fixed time chosen in training: {in_points(lead)}."
     least_sure = f"Against {rival.leave_at_min} minutes, where its lead is least sure"
     return f"{text} {least_sure}: {in_points(rival.lead)}."

@@ -60,14 +60,7 @@ def _hazards(test: Arm) -> Figure:
         axes = canvas.subplots()
         for label, group, colour in (("Had ROSC on scene", rosc, ORANGE), ("Did not", ~rosc, BLUE)):
             mean = test.hazard[group].mean(axis=0)
-            axes.plot(
-                TIMES_MIN[:-1],
-                mean,
-                "o-",
-                color=colour,
-                markersize=3,
-                label=f"{label} ({group.sum():,})",
-            )
+            axes.plot(TIMES_MIN[:-1], mean, "o-", color=colour, markersize=3, label=label)
         axes.set(xlabel="Minutes of resuscitation", ylabel="Chance of ROSC in the next cycle")
         axes.set_ylim(0, None)
         as_percent(axes)

@@ -16,14 +16,12 @@ from resus.studies.ohca.paper.courses import Courses
 from resus.studies.ohca.paper.inputs import HIGH_LEVEL_ED, HIGH_LEVEL_LABEL
 from resus.studies.ohca.paper.report.rates import draw_rates
 from resus.studies.ohca.paper.train import Frames
-from resus.studies.ohca.timeline import TIMES_MIN
+from resus.studies.ohca.timeline import RESUSCITATION_MIN, TIMES_MIN
 from resus.tables.column import Column
 
 LONG_SCENE_MIN = 15
 # An airway column with more distinct values than this is free text, which no table should quote.
 MOST_AIRWAYS = 8
-# The paper's on-scene resuscitation time, which ends at ROSC.
-RESUSCITATION_MIN = pl.coalesce("rosc_min", "scene_min")
 
 _AS_IN_THE_PAPER = {
     "scene_min": Column("scene_min", "On-scene resuscitation", "number", unit="min"),
