@@ -127,3 +127,14 @@ def test_a_few_unknowns_leave_a_large_share_rounded():
         return [hidden.get(id(cell), cell).text for cell in cells]
 
     assert shown(1) == shown(4) == ["3,400 (85.0%)", "about 15%", "hidden"]
+
+
+def test_a_rare_bands_patients_do_not_follow_from_the_other_bands(runs, tmp_path):
+    """Three patients have a severe injury, and so a higher floor for their MAP."""
+    stays = pl.read_csv(runs("tbi").data)
+    few = pl.col("patient_id").is_in(stays["patient_id"].unique().sort()[:3].implode())
+    stays = stays.with_columns(gcs=pl.when(few).then(3).otherwise(15))
+    config = {"limits": {"severe_map_low_mmhg": 95}}
+    summary = resus.fit("tbi", stays, tmp_path / "out", config=config).summary
+    counts = [row[3] for row in summary["tables"]["advised_bands"]["rows"] if row[0] == "MAP"]
+    assert None in counts and is_safe(rest(summary["patients"], counts))

@@ -54,7 +54,10 @@ def baseline(
         test = "Mann–Whitney" if len(frames) == 2 else "Kruskal–Wallis"
         note += f" p is from the {test} or chi-square test."
     if len(extra) == 2:
-        note += " A standardised difference over 0.1 is usually taken to matter."
+        note += (
+            " A standardised difference over 0.1 is usually taken to matter. A category's is that "
+            "of the level that differs most."
+        )
     return Grid(name, title, headers, [r + [""] * (len(headers) - len(r)) for r in rows], note)
 
 

@@ -46,7 +46,10 @@ def count(patients: Who | int, of: Who | None = None) -> Cell:
     if of is None or not int(of):
         return alone
     assert isinstance(patients, Who)
-    text, data = f"{number:,} ({number / int(of):.1%})", {"count": number, "of": int(of)}
+    part = f"{number / int(of):.1%}"
+    if 0 < number < int(of):
+        part = {"0.0%": "<0.1%", "100.0%": ">99.9%"}.get(part, part)
+    text, data = f"{number:,} ({part})", {"count": number, "of": int(of)}
     alone = replace(alone, data={**data, "of": None}, instead=_roughly(number, int(of)))
     return Cell(text, data, (patients, of - patients), alone)
 

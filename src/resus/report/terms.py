@@ -39,6 +39,7 @@ TERMS = {
     "Q-value": "The return that a network expects after an action.",
     "ROSC": "Return of spontaneous circulation.",
     "SARSA": "A way to learn the Q-values of usual care.",
+    "Sensitivity": "Of a rule, the share of those with the outcome whom it flags.",
     "Sextile": "One of six bands that each hold a sixth of the readings.",
     "SIRS": "The number of criteria met for the systemic inflammatory response syndrome.",
     "SOFA": "Sequential Organ Failure Assessment, from 0 to 24 (the worst).",

@@ -11,8 +11,9 @@ from resus.model.model import Model
 from resus.model.score import advise
 from resus.report import cells
 from resus.report.blocks import Figure, Grid, Section
-from resus.report.cells import Cell
+from resus.report.cells import Row
 from resus.report.plots import BLUE, GREY, PALE
+from resus.report.who import who
 from resus.studies.tbi.cohort import Stays
 from resus.studies.tbi.report.words import limits_in_words
 from resus.studies.tbi.settings import Limits
@@ -55,7 +56,7 @@ def advice_section(model: Model, stays: Stays, limits: Limits) -> tuple[Section,
         "advised_bands",
         "The bands most often advised",
         ["Vital sign", "Band", "Share of windows", "Patients", "Median age"],
-        [row for vital in vitals for row in _commonest(given, vital)],
+        [row for vital in vitals for row in _commonest(stays, given, vital)],
         f"Of {given.height:,} windows with advice. A band includes its lower edge and not its "
         "upper. A patient may be in several rows.",
     )
@@ -69,18 +70,18 @@ def advice_section(model: Model, stays: Stays, limits: Limits) -> tuple[Section,
     return Section(title, [words, figure, table]), facts
 
 
-def _commonest(given: pl.DataFrame, vital: Vital) -> list[list[Cell | str]]:
+def _commonest(stays: Stays, given: pl.DataFrame, vital: Vital) -> list[Row]:
     bands = given.group_by(*vital.advice).agg(
-        pl.len(), pl.col("patient").n_unique(), pl.col("age").median()
+        pl.len(), pl.col("patient").unique(), pl.col("age").median()
     )
     shown = bands.sort("len", *vital.advice, descending=True).head(COMMONEST_BANDS)
     return [
         [
             vital.label,
             vital.named(np.array([low, high])),
-            cells.percent(windows / given.height).revealing(patients),
-            cells.count(patients),
-            cells.decimal(age, 0).revealing(patients),
+            cells.percent(windows / given.height).revealing(len(patients)),
+            cells.count(who(stays.admissions[patients])),
+            cells.decimal(age, 0).revealing(len(patients)),
         ]
         for low, high, windows, patients, age in shown.sort(*vital.advice).iter_rows()
     ]

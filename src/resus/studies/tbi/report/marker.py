@@ -38,8 +38,9 @@ def marker_section(table: Table, evaluation: Evaluation) -> tuple[Section, dict[
     ]  # fmt: skip
     rows.append([f"{vital.label} (the marker)", cells.points(crude), cells.points(gain)])
     reading = (
-        "The marker shows a gain even after adjustment. So the chart does not hold all that drives "
-        "both the vital signs and death, and the gain above could arise in the same way."
+        "The marker shows a gain even after adjustment. That may be chance, or the chart may lack "
+        "something that drives both the vital signs and death. The gain above could arise in the "
+        "same way."
         if mimic.verdict == "association"
         else "After adjustment the marker shows no clear gain. That is some comfort, and no proof."
     )

@@ -64,6 +64,6 @@ def _at_risk(stays: Stays) -> Grid:
         )
         period = f"{hour} to {hour + _EVERY_HOURS}"
         rows.append([period, count(still, who(patients)), count(ended), count(died, ended)])
-    headers = ["Hours", "Patients at the start", "Last window", "Of whom died by day 28"]
-    note = "A patient counts until their last recorded window."
+    headers = ["Hours", "Patients at the start", "Record ended", "Of whom died by day 28"]
+    note = f"A record ends at its last window: at discharge, death or {HORIZON_HOURS} hours."
     return Grid("at_risk", "Patients still in intensive care", headers, rows, note)

@@ -121,7 +121,8 @@ def _decision_curves(tested: Tested, contenders: Mapping[str, Contender], highes
 
     note = (
         "Net benefit counts the critical patients found, less the false alerts weighed at the odds "
-        "of the chosen risk. The highest line at your own threshold is the best choice. The two "
-        "models alert at that risk, and the scores by their fixed rules, with no alert if unknown."
+        "of the chosen risk. Higher is better, but the lines have no intervals, so close ones may "
+        "be tied. The two models alert at that risk, and the scores by their fixed rules, with no "
+        "alert if unknown."
     )
     return Figure("decision_curves", "Decision curves", draw, note)

@@ -12,8 +12,9 @@ from resus.tables.table import Table
 
 EVALUATION = (
     "Intervals for AUROC and its paired differences are DeLong's, and those for proportions are "
-    f"Wilson's. They allow for differences between sites where there are {ENOUGH_SITES} or more, "
-    "and otherwise for repeat visits. They describe this fitted model, not the spread over refits. "
+    "Wilson's. But for AUPRC and the tables by predicted risk and triage level, they allow for "
+    f"differences between sites where there are {ENOUGH_SITES} or more, and otherwise for repeat "
+    "visits. They describe this fitted model, not the spread over refits. "
     "NEWS and NEWS2 (SpO2 scale 1) count as positive from 5 points, and MEWS (Subbe's) from 3. "
     "Readings are rounded half up to each chart's precision, and GCS stands in for an unrecorded "
     "level of responsiveness."

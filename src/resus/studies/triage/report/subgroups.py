@@ -64,7 +64,7 @@ def section(measured: Mapping[str, Subgroup], overall: Result) -> Section:
         partial(_figure, overall) if rows else None,
     )  # fmt: skip
     words = (
-        "With this many groups, one or two will look different by chance. A wide interval means "
+        "With this many groups, one or two may look different by chance. A wide interval means "
         "that these data cannot tell."
     )
     return Section("Whether it works for everyone", [words, table])
