@@ -91,5 +91,5 @@ def test_nesting_of_any_depth_is_damage(tmp_path):
     for depth in range(800, 1100):
         nested = "[" * depth + "]" * depth
         (tmp_path / "model.json").write_text(f'{{"format_version": 1, "steps": {nested}}}')
-        with pytest.raises(InputError, match="damaged"):
+        with pytest.raises(resus.InputError, match="damaged"):
             store.load(tmp_path)
