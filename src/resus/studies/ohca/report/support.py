@@ -41,9 +41,9 @@ def _long_scenes(run: Run) -> tuple[str, list[Who]]:
     words = (
         f"Of the {run.patients:,} patients, {f'under {least}' if is_small else count(long)} were "
         f"still on scene without ROSC after {HORIZON_MIN} minutes. The paper drops such patients. "
-        "That selects on the future: long failed attempts vanish, and staying looks better. Here "
-        "each one is kept, counts toward usual care with their real outcome, and counts toward a "
-        f"policy until its time to leave. No advice goes past {HORIZON_MIN} minutes, so nothing "
+        "That selects on the future: long failed attempts vanish, and staying looks better. This "
+        "evaluation keeps them. Each counts toward usual care with their real outcome, and toward "
+        f"a policy until its time to leave. No advice goes past {HORIZON_MIN} minutes, so nothing "
         "here says whether staying longer would help."
     )
     return words, [] if is_small else [long]
