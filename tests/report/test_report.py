@@ -81,3 +81,9 @@ def test_the_record_gives_a_command_that_repeats_the_run(runs, browser, tmp_path
     command = shlex.split(page.inner_text("#record code:has-text('--config')"))
     subprocess.run([sys.executable, "-m", *command], cwd=tmp_path, check=True)
     assert json.loads((tmp_path / "again/summary.json").read_text()) == run.summary
+
+
+def test_a_number_that_only_the_prose_gives_is_in_the_summary(runs):
+    run = runs("tbi")
+    [note] = [words for words in run.summary["text"] if "Shares are of" in words]
+    assert note in (run.path / "report.html").read_text()

@@ -58,6 +58,7 @@ def write_sections(
     hidden = disclosure.replacements(cells, stated, least)
     sections = [_as_shown(section, hidden, least) for section in sections]
     grids: list[Grid] = _blocks(sections, Grid)
+    words = list(dict.fromkeys(_texts(findings, sections)))
     summary: dict[str, Any] = _plain(
         {
             "study": model.study,
@@ -73,6 +74,7 @@ def write_sections(
             "seed": table.settings.seed,
             "versions": appendix.versions(),
             "tables": {grid.name: {"headers": grid.headers, "rows": grid.rows} for grid in grids},
+            "text": [w for w in words if any(map(str.isdigit, w)) and w not in table.notes],
         },
         hidden,
     )
@@ -81,7 +83,7 @@ def write_sections(
     page = render(
         "report.html", title=title, findings=findings, sections=sections, images=images,
         summary=summary, data_name=table.name, settings=settings,
-        terms=terms.used_in(_texts(findings, sections)),
+        terms=terms.used_in(words),
         again=f"resus {command} {shlex.quote(table.name)} --config study.toml --out again",
     )  # fmt: skip
     texts = {
