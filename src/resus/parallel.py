@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
+from importlib import import_module
 from typing import Any, TypeVar
 
 from joblib import Parallel, delayed
@@ -29,11 +30,21 @@ def each(work: Callable[[Item], Result], items: Sequence[Item], label: str) -> l
     client = _client.get()
     finished = _on_threads if client is None else partial(cluster.finished, client)
     results = {}
-    with progress.stage(label, len(items)) as advance, threadpool_limits(1):
+    with progress.stage(label, len(items)) as advance, repeatable():
         for position, result in finished(partial(_on_one_core, work), items):
             results[position] = result
             advance(1)
     return [results[position] for position in range(len(items))]
+
+
+@contextmanager
+def repeatable() -> Iterator[None]:
+    """Matrix products use one thread inside this block, since their rounding depends on how many
+    share them. It is `each` that fills the cores."""
+    # The limit reaches only libraries that are loaded, and SciPy has a BLAS of its own.
+    import_module("scipy.linalg")
+    with threadpool_limits(1):
+        yield
 
 
 @contextmanager

@@ -37,6 +37,7 @@ def fit(
     with (
         atomic.new_folder(Path(out), force=force, holds=(*REPORT_FILES, "model")) as folder,
         parallel.on_cluster(cluster),
+        parallel.repeatable(),
     ):
         with progress.stage("Reading"):
             table = exclusions.marked(load(data, columns.of(study), settings))

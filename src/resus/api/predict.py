@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 import polars as pl
+from threadpoolctl import threadpool_limits
 
 from resus import progress
 from resus.api.saved import read_for
@@ -31,7 +32,8 @@ def predict(
             )
     model = store.load(Path(run))
     table = read_for(model, data, model.to_read(policy), config, scoring=True)
-    with progress.stage("Scoring"):
+    # The matrices are small, and on a busy machine threads that share them mostly wait.
+    with progress.stage("Scoring"), threadpool_limits(1):
         scored = score(model, table, policy)
         if out is not None:
             write(scored, Path(out))

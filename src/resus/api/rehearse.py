@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 from joblib import cpu_count
-from threadpoolctl import threadpool_limits
 
 from resus import atomic, columns, parallel, progress, studies
 from resus.api import events, exclusions
@@ -67,6 +66,7 @@ def rehearse(
     with (
         atomic.new_folder(Path(out), force=force, holds=REPORT_FILES) as folder,
         parallel.on_cluster(cluster),
+        parallel.repeatable(),
     ):
         table = exclusions.marked(_read(model, data, config))
         table = replace(table, settings=table.settings.model_copy(update={"seed": seed}))
@@ -74,7 +74,7 @@ def rehearse(
         events.refuse_too_few(study, included, table.name)
         if included.bias:
             raise InputError(f"{table.name}: no gain could be estimated, since {included.bias}.")
-        with progress.stage("Planting the effect"), threadpool_limits(1):
+        with progress.stage("Planting the effect"):
             planted = study.plant(model, table, gain and gain / 100)
         inputs = {
             "the run": store.identity(model),

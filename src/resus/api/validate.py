@@ -4,7 +4,7 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from resus import atomic, studies
+from resus import atomic, parallel, studies
 from resus.api import exclusions
 from resus.api.run import REPORT_FILES, Run, log_what_was_left_out
 from resus.api.saved import read_for
@@ -37,7 +37,10 @@ def validate(
     if Path(run).resolve().is_relative_to(Path(out).resolve()):
         raise InputError(f"{out} holds the model being validated. Choose another --out.")
 
-    with atomic.new_folder(Path(out), force=force, holds=(*REPORT_FILES, "recalibrated")) as folder:
+    with (
+        atomic.new_folder(Path(out), force=force, holds=(*REPORT_FILES, "recalibrated")) as folder,
+        parallel.repeatable(),
+    ):
         table = exclusions.marked(read_for(model, data, model.columns, config, scoring=False))
         findings = study.validate(model, table)
         if table.sha256 == model.facts["evidence"]["data_sha256"]:

@@ -8,7 +8,6 @@ one is hidden if it would bring a small count, or any sum of small counts, into 
 from collections.abc import Sequence
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from resus.arrays import Floats
 from resus.report.cells import Cell
@@ -32,25 +31,23 @@ def replacements(cells: Sequence[Cell], stated: Sequence[Who], least: int) -> di
     if not small:
         return {}
     changed = {}
-    # The matrices are small, and threads that wait on each other make them many times slower.
-    with threadpool_limits(1):
-        known, known_or_small = _Span(stated), _Span([*stated, *small])
+    known, known_or_small = _Span(stated), _Span([*stated, *small])
 
-        def cleared(cell: Cell | None) -> Cell:
-            if cell is None:
-                return HIDDEN
-            if any(map(is_small, cell.reveals)):
-                return cleared(cell.instead)
-            new, unrelated = known.beyond(cell.reveals), known_or_small.beyond(cell.reveals)
-            if len(unrelated) < len(new):
-                return cleared(cell.instead)
-            known.extend(new)
-            known_or_small.extend(unrelated)
-            return cell
+    def cleared(cell: Cell | None) -> Cell:
+        if cell is None:
+            return HIDDEN
+        if any(map(is_small, cell.reveals)):
+            return cleared(cell.instead)
+        new, unrelated = known.beyond(cell.reveals), known_or_small.beyond(cell.reveals)
+        if len(unrelated) < len(new):
+            return cleared(cell.instead)
+        known.extend(new)
+        known_or_small.extend(unrelated)
+        return cell
 
-        for cell in sorted((c for c in cells if c.reveals), key=_turn):
-            if (shown := cleared(cell)) is not cell:
-                changed[id(cell)] = shown
+    for cell in sorted((c for c in cells if c.reveals), key=_turn):
+        if (shown := cleared(cell)) is not cell:
+            changed[id(cell)] = shown
     return changed
 
 

@@ -3,7 +3,6 @@
 from typing import Any
 
 import polars as pl
-from threadpoolctl import threadpool_limits
 
 from resus import progress
 from resus.report import groups
@@ -38,7 +37,7 @@ WHAT_IS_HIDDEN = (
 
 def findings(run: Run) -> Findings:
     published, full = run.published, run.trials[FULL]
-    with progress.stage("Checking the result"), threadpool_limits(1):
+    with progress.stage("Checking the result"):
         sections = _sections(run)
     if published is None:
         section, audited = audit(run.cohort.included, run.table.settings.report.min_count)
