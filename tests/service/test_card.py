@@ -111,3 +111,8 @@ def test_rows_that_need_a_defence_are_pointed_out(runs):
         "Check row 2, 4: leaving early, even with no ECPR centre.",
         "Check row 3: different care for men and women.",
     ]
+
+
+def test_the_card_states_the_limit_for_a_patient_with_no_ecpr_centre(runs):
+    card = read(store.load(runs("ohca").path)).text_content()
+    assert "from 8 for a shockable patient with no known ECPR district" in card

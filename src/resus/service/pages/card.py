@@ -5,15 +5,13 @@ from datetime import date
 from importlib.metadata import version
 from typing import Any
 
+from resus.clinical.scene_time import EARLY_MIN
 from resus.model import store
 from resus.model.model import Model
 from resus.model.score import HARM_REASON
 from resus.service.pages.files import inlined, render
 from resus.service.pages.form import note
 from resus.service.pages.views import view_of
-
-# To leave this soon makes sense only on the way to something that the scene cannot offer.
-EARLY_MIN = 6
 
 
 def card_html(model: Model, review_by: date | None = None) -> str:

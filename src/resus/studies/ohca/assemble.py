@@ -58,6 +58,7 @@ def assemble(
                 f"This is an observational estimate, from {evaluation.frame.height:,} patients.",
             ],
             "limits": Limits(**table.settings.limits).model_dump(),
+            "no_ecpr_min": advice.no_ecpr_min,
             "cycle_min": CYCLE_MIN,
             "best_fixed_min": advice.best_fixed_min,
         },

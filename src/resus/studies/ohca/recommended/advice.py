@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from resus.arrays import Floats
+from resus.clinical.scene_time import EARLY_MIN
 from resus.evaluate.offpolicy import MINIMUMS
 from resus.model import graph
 from resus.model.compute import compute
@@ -17,7 +18,7 @@ from resus.studies.ohca.chances.features import unlike_registry
 from resus.studies.ohca.chances.process import Process
 from resus.studies.ohca.recommended import no_ecpr, policy
 from resus.studies.ohca.recommended.policy import Options
-from resus.studies.ohca.recommended.protocol import CHOICES, EARLY_MIN, Protocol, distil
+from resus.studies.ohca.recommended.protocol import CHOICES, Protocol, distil
 from resus.studies.ohca.settings import Limits, Training
 from resus.studies.ohca.timeline import TIMES_MIN
 from resus.tables.column import Column
@@ -84,6 +85,7 @@ class Advice:
     explanation: Node | None
     protocol: Protocol
     best_fixed_min: int | None
+    no_ecpr_min: int
 
     @property
     def policies(self) -> dict[str, Node]:
@@ -133,7 +135,7 @@ def learn(process: Process, frame: pl.DataFrame, plan: Plan, given: Node | None 
         Refusal("usual_care", UNSUPPORTED, unsupported),
     )
     protocol = no_ecpr.kept_to(plan.no_ecpr_min, distil(wanted, sample, process.conditions))
-    return Advice(minutes, abstentions, explanation, protocol, fixed)
+    return Advice(minutes, abstentions, explanation, protocol, fixed, plan.no_ecpr_min)
 
 
 def _following(given_min: Floats, sampled: Options[Floats], allowed: Floats) -> Floats:

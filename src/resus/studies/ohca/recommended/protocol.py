@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from resus.arrays import Floats
+from resus.clinical.scene_time import EARLY_MIN
 from resus.model import graph
 from resus.model.compute import compute
 from resus.model.graph import Node
@@ -16,7 +17,6 @@ from resus.studies.ohca.timeline import TIMES_MIN
 MOST_ROWS = 8
 MOST_INPUTS = 5
 MOST_CONDITIONS_A_ROW = 3
-EARLY_MIN = 6
 # None leaves the time to the crew.
 CHOICES: tuple[int | None, ...] = (*TIMES_MIN.tolist(), None)
 # A row must decide for this share of patients, and add this much to survival overall.

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from resus.arrays import Floats
+from resus.clinical.scene_time import EARLY_MIN
 from resus.model.compute import compute_all
 from resus.report import groups
 from resus.report.blocks import Block, Caution, Grid, Section
@@ -12,7 +13,6 @@ from resus.report.policy.verdict import in_points
 from resus.report.who import who
 from resus.studies.ohca.assemble import saved_policies
 from resus.studies.ohca.recommended.advice import FULL, PROTOCOL
-from resus.studies.ohca.recommended.protocol import EARLY_MIN
 from resus.studies.ohca.report.run import NAMES, Run
 from resus.studies.ohca.timeline import CYCLE_MIN
 

@@ -71,9 +71,9 @@ def checklist(run: Run, headline: str) -> dict[str, str]:
         f"Leave at an advised time from {limits.min_scene_min} to {limits.max_scene_min} minutes "
         "unless ROSC or a usual termination comes first; or usual care."
     )
-    if run.plan.no_ecpr_min > limits.min_scene_min and not run.is_validation:
+    if (no_ecpr_min := run.model.facts.get("no_ecpr_min", 0)) > limits.min_scene_min:
         strategies += (
-            f" A shockable patient with no known ECPR district stays {run.plan.no_ecpr_min} "
+            f" A shockable patient with no known ECPR district stays {no_ecpr_min} "
             "minutes at least."
         )
     recovery = "; and good neurological recovery (CPC 1 or 2)" * (RECOVERED in frame.columns)
