@@ -1,4 +1,4 @@
-"""The tables of docs/operating.md: both policy studies and both methods, against known truth.
+"""The tables of docs/methods/operating.md: both policy studies and methods, against known truth.
 
 Each replicate is added to a results file, so an interrupted run resumes.
 """

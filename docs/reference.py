@@ -1,4 +1,4 @@
-"""Writes reference.md from the declarations. Run it as `python -m docs.reference`."""
+"""Writes reference/columns.md from the declarations. Run it as `python -m docs.reference`."""
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,7 +9,7 @@ from resus.studies import prespecified
 from resus.tables import settings, units
 from resus.tables.column import Column
 
-PATH = Path(__file__).with_suffix(".md")
+PATH = Path(__file__).parent / "reference" / "columns.md"
 _OPENING = """\
 # Columns and settings
 

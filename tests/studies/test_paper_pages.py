@@ -12,7 +12,7 @@ NOT_IN_A_PLAIN_FIT = re.compile(r"paper_ablation|case_mix")
 
 
 def page(study):
-    return (ROOT / f"docs/{study}-paper.md").read_text()
+    return (ROOT / f"docs/methods/{study}-paper.md").read_text()
 
 
 @pytest.mark.parametrize("study", ["ohca", "tbi", "triage"])

@@ -1,6 +1,6 @@
 """How soon a crew may be told to leave the scene of a cardiac arrest.
 
-No guideline gives these numbers. docs/ohca.md and each report say what they rest on.
+No guideline gives these numbers. docs/methods/ohca.md and each report say what they rest on.
 """
 
 # To leave this soon makes sense only on the way to something that the scene cannot offer.

@@ -124,7 +124,7 @@ def with_true_risks(world, patients, seed=0):
     ("scenario", "patients", "cohorts"), [("benefit", 4000, 2), ("wrong_form", 8000, 3)]
 )
 def test_the_gain_is_the_true_one(scenario, patients, cohorts):
-    """`wrong_form` needs more patients before the trait that matters is found: see docs/tbi.md."""
+    """`wrong_form` needs more patients before the trait that matters is found."""
     world = WORLDS[scenario]
     gains, models = zip(*(with_true_risks(world, patients, s) for s in range(cohorts)), strict=True)
     truths = [truth(model, world, 1500) for model in models]
