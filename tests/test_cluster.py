@@ -16,7 +16,7 @@ from distributed import LocalCluster, WorkerPlugin
 from threadpoolctl import threadpool_info
 
 import resus
-from resus import cluster, parallel
+from resus import cluster, extras, parallel
 from resus.errors import InputError
 from resus.model import store
 
@@ -140,10 +140,9 @@ def test_a_worker_killed_among_the_seeds_of_a_fit_changes_nothing(dask, fit, tmp
 
 
 def test_workers_with_another_release_are_refused(dask, monkeypatch):
-    here = os.getpid()
-    monkeypatch.setattr(cluster, "version", lambda name: "2.1" if os.getpid() == here else "2.0")
+    monkeypatch.setattr(extras, "releases", lambda _: {"numpy": "2.1"})
     with (
-        pytest.raises(InputError, match=r"numpy is 2\.0 there and 2\.1 here"),
+        pytest.raises(InputError, match=r"numpy is [\d.]+ there and 2\.1 here"),
         parallel.on_cluster(dask.scheduler_address),
     ):
         pass

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from importlib.metadata import version
 from typing import Any
 
+from resus import extras
 from resus.errors import InputError
 
 CONNECT_S = 3
@@ -22,10 +23,9 @@ SAME_RELEASE = (
 @contextmanager
 def connected(address: str) -> Iterator[Any]:
     """A client of that scheduler, once it has workers that can do the work."""
-    try:
-        from distributed import Client
-    except ImportError:
-        raise InputError('--cluster needs Dask. Run: pip install "dask[distributed]"') from None
+    extras.require(["distributed"], "--cluster", extra="cluster")
+    from distributed import Client
+
     # Given no address, Dask would look for a scheduler in its own settings, or start one.
     if not address.rpartition(":")[2].isdecimal() or ":" not in address:
         raise InputError(f"--cluster is {address!r}, which has no port. Give tcp://HOST:PORT.")
@@ -98,10 +98,10 @@ def _check_workers(client: Any, address: str) -> None:
         ) from None
     problems = [
         f"--cluster, worker {worker}: {name} is {found if isinstance(found, str) else 'missing'} "
-        f"there and {version(name)} here. Install the same release on both."
-        for name in SAME_RELEASE
+        f"there and {release} here. Install the same release on both."
+        for name, release in extras.releases(SAME_RELEASE).items()
         for worker, found in client.run(version, name, on_error="return").items()
-        if found != version(name)
+        if found != release
     ]
     if problems:
         raise InputError(*problems)

@@ -153,6 +153,7 @@ def check(
     chosen = studies.named(study)
     with progress.stage("Reading"):
         settings = resolve(study, config, method=method)
+        chosen.require_for_fit(settings.method)
         table, problems = load_what_can_be(data, columns.of(study), settings)
     found = Check(table.name, table.frame.height, table.faults, table.notes, tuple(problems))
     if not problems or all(c.name in table.present for c in table.columns if c.required):

@@ -17,7 +17,7 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
-from resus import notices, parallel
+from resus import notices, parallel, studies
 from resus.api.fit import finished, read_for_fit
 from resus.api.frames import Frame
 from resus.api.saved import read_for
@@ -91,6 +91,7 @@ class TriageClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """`X` is a pandas or Polars frame. Without `y`, it must hold the outcome."""
         frame = _as_polars(X)
         settings = resolve("triage", self.config, method=self.method, seed=self.seed)
+        studies.named("triage").require_for_fit(settings.method)
         classes, critical = np.array([0, 1]), 1
         if y is not None:
             labels = column_or_1d(y, warn=True)

@@ -17,6 +17,7 @@ from resus.api.run import Run
 from resus.api.simulate import simulate
 from resus.api.validate import validate
 from resus.columns import STUDIES
+from resus.extras import MissingExtraError
 from resus.report.blocks import Grid
 from resus.report.cells import Cell
 from resus.report.page import render
@@ -29,6 +30,8 @@ _DESCRIBED, _SITES = 12_000, 6
 
 def demo(out: str | os.PathLike[str] = "demo", *, force: bool = False) -> Path:
     """Fit every study by both methods on simulated registries, and show each beside its truth.
+
+    Without the `paper` extra, the papers' methods are left out, and the index says so.
 
     Parameters
     ----------
@@ -52,8 +55,14 @@ def demo(out: str | os.PathLike[str] = "demo", *, force: bool = False) -> Path:
         shown = [
             _run_study(name, part, folder) for name in STUDIES if (part := studies.named(name).demo)
         ]
-        page = render("index.html", title="Three studies, two methods each", studies=shown)
+        page = render("index.html", title="Three studies on simulated registries", studies=shown)
         (folder / "index.html").write_text(page, encoding="utf-8")
+    if left_out := {each["name"]: each["left_out"] for each in shown if each["left_out"]}:
+        # The longest refusal names every library that the others do.
+        remedy = max(left_out.values(), key=len)
+        logging.getLogger("resus").warning(
+            f"The demo left out the paper's method of {', '.join(left_out)}. {remedy}"
+        )
     return Path(out) / "index.html"
 
 
@@ -66,10 +75,14 @@ def _run_study(name: str, shown: studies.Demo, folder: Path) -> dict[str, Any]:
     chosen = Settings(study=name, training=dict(shown.training))
     settings.write_text(config.dumps(chosen), encoding="utf-8")
 
-    runs, in_use = [], []
+    runs, in_use, left_out = [], [], ""
     rows: list[list[Cell | str]] = []
     for method in METHODS:
-        run = fit(name, data, folder / name / method, method=method, config=settings)
+        try:
+            run = fit(name, data, folder / name / method, method=method, config=settings)
+        except MissingExtraError as error:
+            left_out = str(error)
+            continue
         headline = run.summary["finding"][0]
         logging.getLogger("resus").info(f"{name}, {method} method: {headline}")
         pages = f"{name}/{method}-pages"
@@ -86,12 +99,15 @@ def _run_study(name: str, shown: studies.Demo, folder: Path) -> dict[str, Any]:
         beside = shown.beside_truth(run.model, run.summary, scenario)
         rows += [[method, *row] for row in beside]
     note = "Ranges are 95% intervals."
-    if shortened := ", ".join(f"{key} = {value}" for key, value in shown.training.items()):
+    shortened = ", ".join(f"{key} = {value}" for key, value in shown.training.items())
+    if shortened and not left_out:
         note += f" To keep the demo short, the paper's method trains with {shortened}."
     headers = ["Method", "Measure", "Estimated", "True"]
     rehearsal = f"resus rehearse {name}/{METHODS[0]} {name}/{data.name} --out {name}/rehearsal"
     return {
+        "name": name,
         "title": study.title,
+        "left_out": left_out,
         "about": f"{shown.patients:,} simulated patients. {about}.",
         "runs": runs,
         "in_use": in_use,

@@ -44,6 +44,7 @@ def fit(
     out : path, optional
         A folder for the model and its report. Without it, nothing is written.
     method : {"recommended", "paper"}, optional
+        The paper's method needs the `paper` extra.
     config : path or dict, optional
         A `study.toml`, or what it would hold. `method` and `seed` override it.
     seed : int, optional
@@ -76,6 +77,7 @@ def fit(
         ablations=ablations,
         leave_one_site_out=leave_one_site_out,
     )
+    chosen.require_for_fit(settings.method)
     read = inputs.of_data(data, config, settings)
     # The run's study.toml must repeat it, so it can stay only if the call overrides none of it.
     kept = inputs.settings_in(out, config)

@@ -4,7 +4,7 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from resus import notices, parallel, progress, studies
+from resus import extras, notices, parallel, progress, studies
 from resus.api import exclusions, frames, inputs, outputs, overlap, rules
 from resus.api.computed import ComputedRun, log_what_was_left_out
 from resus.api.run import Run, RunLike
@@ -67,6 +67,8 @@ def validate(
     """
     model = fitted_model_of(run, "validate")
     study = studies.named(model.study)
+    if model.method == "paper":
+        extras.require(study.paper_validation_needs, f"Validating a {model.study} paper's model")
     if recalibrate and study.recalibrate is None:
         raise InputError(f"A {model.study} model gives no risk to adjust. Leave out --recalibrate.")
 

@@ -3,17 +3,21 @@
 from collections import deque
 from dataclasses import dataclass, replace
 
-import jax
 import numpy as np
-import optax
 from scipy.special import log_softmax, softmax
 
+from resus import extras
 from resus.arrays import Floats
 from resus.errors import InputError
-from resus.learn import dense
 from resus.learn.episodes import Episodes
-from resus.learn.loop import Batch, Pace, Weights, train
 from resus.learn.network import Network, random_layers
+
+with extras.for_networks(__name__):
+    import jax
+    import optax
+
+    from resus.learn import dense
+    from resus.learn.loop import Batch, Pace, Weights, train
 
 HIDDEN = (128, 128)
 PACE = Pace(4_000, batch=256, learning_rate=3e-3, check_every=50, target_every=50, anneal=True)

@@ -9,12 +9,15 @@ from typing import Any, Literal
 
 import numpy as np
 
+from resus import extras
 from resus.arrays import Bools, Floats, Ints
 from resus.errors import InputError
-from resus.learn.bellman import Bellman, Dueling, Plain, Steps
 from resus.learn.episodes import Episodes
-from resus.learn.loop import Pace, compiled, train
 from resus.learn.network import Network, greedy, random_layers
+
+with extras.for_networks(__name__):
+    from resus.learn.bellman import Bellman, Dueling, Plain, Steps
+    from resus.learn.loop import Pace, compiled, train
 
 __all__ = ["Schedule", "fit_cql", "fit_dqn", "fit_fqe", "fit_sarsa", "fit_wd3qne", "greedy"]
 

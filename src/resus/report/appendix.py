@@ -2,10 +2,10 @@
 
 import platform
 from functools import cache
-from importlib.metadata import version
 
 import polars as pl
 
+from resus import extras
 from resus.evaluate.results import Analysis
 from resus.report import cells, guidelines, prose
 from resus.report.blocks import Caution, Findings, Grid, Opening, Prose, Section
@@ -18,7 +18,7 @@ ROWS_LISTED = 12
 
 @cache
 def versions() -> dict[str, str]:
-    return {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES}
+    return {"python": platform.python_version()} | extras.releases(LIBRARIES)
 
 
 def faults_by_column(faults: pl.DataFrame) -> list[tuple[str, int, str]]:

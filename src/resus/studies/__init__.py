@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from resus import columns
+from resus import columns, extras
 from resus.evaluate.linkage import TrainingOverlap
 from resus.evaluate.results import Analysis, Comparison, Result
 from resus.model.model import Model
@@ -71,6 +71,9 @@ class Study:
     # The report of what either returned. It only formats, and estimates nothing.
     tell: Callable[[Any], Findings]
     has_paper: bool = False
+    # The modules of the `paper` extra that its fit needs, and those that validating its model does.
+    paper_fit_needs: tuple[str, ...] = ()
+    paper_validation_needs: tuple[str, ...] = ()
     # What `[limits]` and `[training]` in study.toml may hold.
     limits: type[SettingsSection] = SettingsSection
     training: type[SettingsSection] = SettingsSection
@@ -88,6 +91,11 @@ class Study:
     # For `rehearse`, where a gain is claimed: these patients with a known one planted. None asks
     # for the study's usual gain.
     plant: Callable[[Model, Table, float | None, float], Planted] | None = None
+
+    def require_for_fit(self, method: str) -> None:
+        """Call this before any data are read, so that nobody waits to be refused."""
+        if method == "paper":
+            extras.require(self.paper_fit_needs, "--method paper")
 
 
 def named(name: str) -> Study:

@@ -1,5 +1,6 @@
 """The cardiac-arrest study, as the commands see it."""
 
+from resus.extras import NETWORKS, SURVIVAL_FOREST
 from resus.studies import Comparing, Demo, Describing, Study
 from resus.studies.ohca.cohort import cohort
 from resus.studies.ohca.comparison import compare
@@ -32,6 +33,7 @@ STUDY = Study(
     tell=tell,
     describing=Describing("Cardiac arrests: the registry's report", describe, description.tell),
     has_paper=True,
+    paper_fit_needs=NETWORKS + SURVIVAL_FOREST,
     limits=Limits,
     training=Training,
     demo=Demo(

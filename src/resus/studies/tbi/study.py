@@ -3,6 +3,7 @@
 from importlib import import_module
 from types import ModuleType
 
+from resus.extras import NETWORKS
 from resus.studies import Comparing, Demo, Describing, Study
 from resus.studies.tbi.cohort import OUTCOME, cohort
 from resus.studies.tbi.comparison import compare
@@ -42,6 +43,9 @@ STUDY = Study(
     tell=lambda result: _report(result.model.method).findings(result),
     describing=Describing("Brain injury: the registry's report", describe, description.tell),
     has_paper=True,
+    paper_fit_needs=NETWORKS,
+    # Its evaluation trains networks of usual care and of the outcome on the new patients.
+    paper_validation_needs=NETWORKS,
     limits=Limits,
     training=Training,
     demo=Demo(2_745, beside_truth, {"epochs": 6, "learning_rate": 0.0005, "trees": 20}),

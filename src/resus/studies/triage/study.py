@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from resus.errors import InputError
+from resus.extras import NETWORKS
 from resus.studies import Comparing, Demo, Describing, Study
 from resus.studies.triage.cohort import OUTCOME, cohort
 from resus.studies.triage.compare import compare
@@ -43,6 +44,7 @@ STUDY = Study(
     tell=findings.tell,
     describing=Describing("Emergency visits: the registry's report", describe, description.tell),
     has_paper=True,
+    paper_fit_needs=NETWORKS,
     limits=Limits,
     training=Training,
     demo=Demo(30_000, beside_truth),
