@@ -1,29 +1,21 @@
-"""What `study.toml` may hold."""
+"""The tables of `study.toml` that say how to read the data."""
 
-import datetime
-from collections.abc import Collection, Mapping
-from difflib import get_close_matches
-from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
-    ConfigDict,
     Field,
-    ValidationError,
-    ValidationInfo,
     field_validator,
     model_validator,
 )
 
 from resus.errors import InputError
+from resus.tables.settings.section import Code, SettingsSection, as_lists, parse, unknown_name
 
-Code = int | float | str
 # Starts the name of a score's column, so that a score may be called anything.
 SCORE_PREFIX = "scores."
 _KEYS_OF_A_PART = ("source", "unit", "scale", "missing", "unobtainable", "codes", "otherwise")
 _MOST_PARTS = 50
-_MOST_FAULTS = 50
 
 
 def _known_encoding(name: str) -> str:
@@ -35,29 +27,6 @@ def _known_encoding(name: str) -> str:
 
 
 Encoding = Annotated[str, AfterValidator(_known_encoding)]
-
-
-class SettingsSection(BaseModel):
-    """A table of `study.toml`. An unknown key is an error that suggests the nearest one."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
-    # A recommended run leaves these keys out of its study.toml, since they did nothing.
-    PAPER_ONLY: ClassVar[frozenset[str]] = frozenset()
-
-    @model_validator(mode="before")
-    @classmethod
-    def _known_keys(cls, given: Any) -> Any:
-        known = cls.suggested_keys()
-        unknown = (
-            [key for key in given if key not in cls.model_fields] if isinstance(given, dict) else []
-        )
-        if unknown:
-            raise ValueError(" ".join(unknown_name("key", key, known) for key in unknown[:10]))
-        return given
-
-    @classmethod
-    def suggested_keys(cls) -> list[str]:
-        return list(cls.model_fields)
 
 
 class FileSettings(SettingsSection):
@@ -148,7 +117,7 @@ class ColumnSettings(SettingsSection):
     @field_validator("missing", "unobtainable", "codes", mode="before")
     @classmethod
     def _one_code_is_a_list(cls, given: Any) -> Any:
-        return _listed(given)
+        return as_lists(given)
 
     @field_validator("source", "since", mode="before")
     @classmethod
@@ -268,21 +237,6 @@ class ScoreSettings(ColumnSettings):
         return self
 
 
-class ExclusionSettings(SettingsSection):
-    label: str | None = Field(default=None, description="Its name in the report and on the page")
-    below: float | None = Field(default=None, description="A number under this excludes")
-    above: float | None = Field(default=None, description="A number over this excludes")
-    levels: tuple[str, ...] = Field(default=(), description="These levels of a category exclude")
-
-    @classmethod
-    def suggested_keys(cls) -> list[str]:
-        return [*cls.model_fields, *ColumnSettings.model_fields]
-
-    @property
-    def has_bounds(self) -> bool:
-        return self.below is not None or self.above is not None
-
-
 class JoinSettings(SettingsSection):
     file: str = Field(description="Required. Looked for beside study.toml, then beside the data")
     on: str = Field(description="Required. The header of the key in the data")
@@ -295,142 +249,3 @@ class JoinSettings(SettingsSection):
         default={},
         description="By header of `file`, the cell of a row that it lacks. Otherwise unknown",
     )
-
-
-class SplitSettings(SettingsSection):
-    by: Literal["auto", "year", "site", "random"] = Field(
-        default="auto",
-        description="`auto` is the latest year where it is large enough, or else random",
-    )
-    test: tuple[int | str, ...] = Field(default=(), description="The years or sites to test on")
-    share: float = Field(
-        default=0.2, gt=0, lt=1, description="The share of patients in a random test set"
-    )
-
-
-class ReportSettings(SettingsSection):
-    min_count: int = Field(
-        default=5, ge=0, description="Tables of patients hide counts under this, other than 0"
-    )
-
-
-class EventSettings(SettingsSection):
-    date: datetime.date = Field(description="Required. The day on which it began, as 2024-03-01")
-    label: str = Field(max_length=120, description="Required. Such as a new protocol")
-
-
-class DescribeSettings(SettingsSection):
-    also_adjust_for: tuple[str, ...] = Field(
-        default=(), description="More predictors that precede the care, to count as case mix"
-    )
-
-
-class RuleRow(SettingsSection):
-    """A row of `[[rules.NAME]]`. Each study extends it with the keys that say what to do."""
-
-    # Whom the study leaves out, as entries of a `when`, so that a row for them alone is refused.
-    OUT_OF_SCOPE: ClassVar[Mapping[str, Any]] = {}
-
-    when: dict[str, Any] = Field(
-        default={}, description="Whom the row is for, by column. Without it, everyone else"
-    )
-
-    @classmethod
-    def also_known(cls, settings: "Settings") -> Collection[str]:
-        """Columns that are known before the decision here, though their role says otherwise."""
-        return ()
-
-
-AnySection = TypeVar("AnySection", bound=SettingsSection)
-
-
-class Settings(SettingsSection):
-    study: str | None = None
-    method: Literal["recommended", "paper"] = "recommended"
-    seed: int = Field(default=0, ge=0, lt=2**31)
-    file: FileSettings = Field(default_factory=FileSettings)
-    columns: dict[str, ColumnSettings] = {}
-    predictors: dict[str, PredictorSettings] = {}
-    exclusions: dict[str, ExclusionSettings] = {}
-    scores: dict[str, ScoreSettings] = {}
-    join: JoinSettings | None = None
-    select: dict[str, tuple[Code, ...]] = {}
-    split: SplitSettings = Field(default_factory=SplitSettings)
-    report: ReportSettings = Field(default_factory=ReportSettings)
-    events: tuple[EventSettings, ...] = Field(default=(), max_length=20)
-    describe: DescribeSettings = Field(default_factory=DescribeSettings)
-    # Each study says what these two may hold.
-    limits: dict[str, Any] = {}
-    training: dict[str, Any] = {}
-    # Likewise. They are kept as written, and checked against the table's columns.
-    rules: dict[str, tuple[dict[str, Any], ...]] = {}
-    subgroups: dict[str, tuple[dict[str, Any], ...]] = {}
-
-    @field_validator("rules", "subgroups", mode="before")
-    @classmethod
-    def _each_rule_has_a_name_and_rows(cls, given: Any, info: ValidationInfo) -> Any:
-        is_named = isinstance(given, dict) and "when" not in given
-        if not (is_named and all(isinstance(r, dict | list | tuple) for r in given.values())):
-            raise ValueError(f"Begin each row with its name, as in [[{info.field_name}.ecpr]]")
-        return {name: [rows] if isinstance(rows, dict) else rows for name, rows in given.items()}
-
-    @field_validator("scores")
-    @classmethod
-    def _a_score_is_read_by_its_name(cls, given: dict[str, ScoreSettings]) -> Any:
-        return {
-            name: score if score.names_a_source else score.model_copy(update={"source": name})
-            for name, score in given.items()
-        }
-
-    @field_validator("select", mode="before")
-    @classmethod
-    def _one_value_is_a_list(cls, given: Any) -> Any:
-        return _listed(given)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _exclusions_are_mapped_as_columns(cls, given: Any) -> Any:
-        """The rule belongs to the model, and its header and codes only to this file."""
-        if not (_is_table_of_tables(given, "exclusions") and _is_table_of_tables(given, "columns")):
-            return given
-        rules, columns = {}, dict(given.get("columns", {}))
-        for name, keys in given.get("exclusions", {}).items():
-            mapping = {key: keys[key] for key in keys if key in ColumnSettings.model_fields}
-            if mapping and (name in columns or name in given.get("predictors", ())):
-                raise ValueError(
-                    f"{name} is mapped twice. Move {', '.join(mapping)} out of [exclusions.{name}]."
-                )
-            rules[name] = {key: keys[key] for key in keys if key not in mapping}
-            columns |= {name: mapping} if mapping else {}
-        return given | {"exclusions": rules, "columns": columns} if rules else given
-
-
-def _is_table_of_tables(given: Any, key: str) -> bool:
-    tables = given.get(key, {}) if isinstance(given, dict) else None
-    return isinstance(tables, dict) and all(isinstance(one, dict) for one in tables.values())
-
-
-def _listed(given: Any) -> Any:
-    if isinstance(given, dict):
-        return {key: _listed(codes) for key, codes in given.items()}
-    codes = given if isinstance(given, list | tuple) else [given]
-    return [str(code).lower() if isinstance(code, bool) else code for code in codes]
-
-
-def parse(section: type[AnySection], values: Any, place: str) -> AnySection:
-    """`values` as that section, or every fault in them."""
-    try:
-        return section.model_validate(values)
-    except ValidationError as error:
-        problems = []
-        for fault in error.errors()[:_MOST_FAULTS]:
-            key = ".".join(str(part) for part in fault["loc"])
-            message = fault["msg"].removeprefix("Value error, ").rstrip(".?")
-            problems.append(f"{place}{', ' + key if key else ''}: {message}.")
-        raise InputError(*problems) from None
-
-
-def unknown_name(what: str, name: str, known: list[str]) -> str:
-    nearest = get_close_matches(str(name), known, n=1)
-    remedy = f'The nearest is "{nearest[0]}".' if nearest else f"Use one of: {', '.join(known)}."
-    return f'There is no {what} "{name}". {remedy}'
