@@ -72,16 +72,8 @@ def compare(
         # A site with too few events for an answer of its own still counts in `pool`.
         table = read_for_fit(study, data, settings, any_size=True)
         report = _report(study, table, None)
-        run = ComputedRun(
-            path=None if out is None else Path(out),
-            summary=report.summary,
-            command="compare",
-            report=report,
-            files_read=read,
-            index=frames.index_of(data),
-        )
-        if folder is not None:
-            run.write(folder)
+        run = ComputedRun.of(report, read, index=frames.index_of(data))
+        run = run.written_to(folder, out)
     log_what_was_left_out(run.result)
     return run
 
@@ -97,15 +89,7 @@ def compare_again(run: ComputedRun, edited: Config) -> Run:
     rules.refuse_faults(studies.named(study), table)
     report = _report(study, table, run.result)
     files = [*run.files_read, *([] if isinstance(edited, Mapping) else [Path(edited)])]
-    return replace(
-        run,
-        path=None,
-        summary=report.summary,
-        command="compare",
-        report=report,
-        files_read=files,
-        seen=None,
-    )
+    return ComputedRun.of(report, files, index=run.index)
 
 
 def _refuse_nothing_to_compare(study: str, settings: Settings, place: str) -> None:

@@ -2,11 +2,12 @@
 
 import hashlib
 import logging
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Self
 
 from resus.api import frames, overlap, rules
 from resus.api.run import RULES, OnRequest, Run
@@ -32,6 +33,25 @@ class ReportedRun(Run):
 
     report: Document
     files_read: Sequence[Path]
+
+    @classmethod
+    def of(cls, report: Document, files_read: Sequence[Path], **own_fields: Any) -> Self:
+        """It has no folder yet."""
+        return cls(
+            path=None,
+            summary=report.summary,
+            command=report.summary["command"],
+            report=report,
+            files_read=files_read,
+            **own_fields,
+        )
+
+    def written_to(self, draft: Path | None, out: str | os.PathLike[str] | None) -> Self:
+        """`draft` is the folder that `outputs.folder_if` gave, and that will become `out`."""
+        if draft is None or out is None:
+            return self
+        self.write(draft)
+        return replace(self, path=Path(out))
 
     @property
     def figures(self) -> Mapping[str, "Figure"]:

@@ -2,7 +2,6 @@
 
 import os
 from dataclasses import replace
-from pathlib import Path
 
 from resus import columns, notices, parallel, progress, studies
 from resus.api import exclusions, inputs, outputs
@@ -67,14 +66,6 @@ def describe(
             result = describing.describe(table)
         result = replace(result, notices=tuple(dict.fromkeys(given)))
         report = compose(describing.title, result, describing.tell(result), f"describe {study}")
-        run = ComputedRun(
-            path=None if out is None else Path(out),
-            summary=report.summary,
-            command="describe",
-            report=report,
-            files_read=read,
-        )
-        if folder is not None:
-            run.write(folder)
+        run = ComputedRun.of(report, read).written_to(folder, out)
     log_what_was_left_out(result)
     return run

@@ -4,7 +4,6 @@ import logging
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from resus import columns, notices, parallel, progress, studies
 from resus.api import events, exclusions, frames, inputs, leaks, outputs, overlap, rules
@@ -95,17 +94,10 @@ def fit(
         finding = whole_finding(result, findings.prose)
         result = replace(result, model=finished(result.model, table, result.patients, finding))
         report = compose(chosen.title, result, findings, f"fit {study}")
-        run = ComputedRun(
-            path=None if out is None else Path(out),
-            summary=report.summary,
-            command="fit",
-            report=report,
-            files_read=read,
-            index=frames.index_of(data),
-            seen=overlap.of_a_fit(result, chosen.outcome),
+        run = ComputedRun.of(
+            report, read, index=frames.index_of(data), seen=overlap.of_a_fit(result, chosen.outcome)
         )
-        if folder is not None:
-            run.write(folder)
+        run = run.written_to(folder, out)
     log_what_was_left_out(result)
     return run
 

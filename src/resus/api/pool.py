@@ -52,17 +52,7 @@ def pool(
     with outputs.folder_if(out, "pool", force=force, inputs=read, kept=()) as folder:
         result = pooled_result(sites_in(given))
         report = pooled_report(f"{studies.named(result.study).title}: pooled sites", result)
-        pooled = PooledRun(
-            path=None if out is None else Path(out),
-            summary=report.summary,
-            command="pool",
-            pooled=result,
-            report=report,
-            files_read=read,
-        )
-        if folder is not None:
-            pooled.write(folder)
-    return pooled
+        return PooledRun.of(report, read, pooled=result).written_to(folder, out)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

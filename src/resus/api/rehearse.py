@@ -145,15 +145,7 @@ def rehearse(
             f"--replicates {replicates} --seed {seed} RUN"
         )
         report = compose(f"{study.title}: rehearsal", result, findings(result), command)
-        rehearsed = ComputedRun(
-            path=None if out is None else Path(out),
-            summary=report.summary,
-            command="rehearse",
-            report=report,
-            files_read=read,
-        )
-        if folder is not None:
-            rehearsed.write(folder)
+        rehearsed = ComputedRun.of(report, read).written_to(folder, out)
     kept.discard()
     log_what_was_left_out(result)
     return rehearsed

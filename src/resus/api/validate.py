@@ -100,17 +100,8 @@ def validate(
         report = compose(f"{study.title}: validation", result, study.tell(result), command)
         if recalibrate and seen is not None:
             seen = overlap.with_more(seen, table, result.cohort.included["row"])
-        validated = ComputedRun(
-            path=None if out is None else Path(out),
-            summary=report.summary,
-            command="validate",
-            report=report,
-            files_read=read,
-            index=frames.index_of(data),
-            seen=seen,
-        )
-        if folder is not None:
-            validated.write(folder)
+        validated = ComputedRun.of(report, read, index=frames.index_of(data), seen=seen)
+        validated = validated.written_to(folder, out)
     log_what_was_left_out(result)
     return validated
 
