@@ -15,7 +15,7 @@ CONNECT_S = 3
 FIRST_WORKER_S = 10
 # Another release of any of these may give another result, or fail to read what it is sent.
 SAME_RELEASE = (
-    "resus", "jaxlib", "lightgbm", "numpy", "optax", "polars", "scikit-learn", "scikit-survival",
+    "resus", "jaxlib", "numpy", "optax", "polars", "scikit-learn", "scikit-survival",
     "scipy",
 )  # fmt: skip
 

@@ -65,7 +65,7 @@ def on_cluster(address: str | None) -> Iterator[None]:
 
 
 def _on_threads(work: Callable[[Any], Any], items: Sequence[Any]) -> Iterator[tuple[int, Any]]:
-    """Threads are enough, since JAX, LightGBM and NumPy release the interpreter's lock, and they
+    """Threads are enough, since JAX and NumPy release the interpreter's lock, and they
     share compiled code and data. An enclosing `joblib.parallel_config` overrides them."""
     pool = Parallel(n_jobs=-1, prefer="threads", return_as="generator")
     return enumerate(pool(delayed(work)(item) for item in items))

@@ -6,7 +6,6 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 from resus.learn.additive import Additive, Levels, LinearSpline, Mentions
-from resus.learn.boosting import fit_boosted
 from resus.learn.logistic import fit_logistic, gram
 from resus.model import graph
 from resus.model.compute import compute
@@ -54,18 +53,6 @@ def test_a_curve_cannot_fall_outside_its_normal_range():
     heights = additive.fit(rng.random(len(x)) < expit(falling_at_the_end))[1:6]
     assert np.diff(heights).min() > -0.01
     assert heights[3] > 0.8
-
-
-def test_saved_trees_equal_lightgbm_and_find_an_interaction():
-    rng = np.random.default_rng(0)
-    inputs = rng.normal(size=(4000, 3))
-    truth = 3.0 * ((inputs[:, 0] > 0) & (inputs[:, 1] > 0)) - 1.5
-    outcome = rng.random(4000) < expit(truth)
-    trees = fit_boosted(inputs, [True, False, False], outcome, 0 * truth, np.arange(4000) % 3, 0)
-    frame = pl.DataFrame(inputs, schema=list("abc"))
-    saved = compute(trees.node(graph.join([graph.number(name) for name in "abc"])), frame)[:, 0]
-    assert saved == pytest.approx(trees.booster.predict(inputs, raw_score=True))
-    assert np.corrcoef(trees.out_of_fold, truth)[0, 1] > 0.8
 
 
 def test_a_start_from_thinned_rows_changes_no_coefficient(monkeypatch):

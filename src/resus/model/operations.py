@@ -96,7 +96,7 @@ def _sentences(*texts: Array, leads: list[str]) -> Array:
     return np.array(list(map(written, *columns)), dtype=object)[:, None]
 
 
-def _trees(values: Floats, columns: Floats, cuts: Floats, leaves: Floats) -> Floats:
+def sum_of_trees(values: Floats, columns: Floats, cuts: Floats, leaves: Floats) -> Floats:
     """The sum over full binary trees, one a row. Fork i leads to 2i + 1, or if above to 2i + 2."""
     # Trees ask the same few questions, so each is answered once. The rest is work on bytes.
     pairs = np.column_stack([columns.ravel(), cuts.ravel()]).view(np.complex128)
@@ -207,7 +207,7 @@ ROW_BY_ROW: dict[str, Callable[..., Any]] = {
     "band": _band,
     "lookup": _lookup,
     "interpolate": lambda values, knots, heights: np.interp(values, knots, heights),
-    "trees": _trees,
+    "trees": sum_of_trees,
     "sum": _across(np.sum),
     "max": _across(np.max),
     "argmax": _argmax,

@@ -12,7 +12,7 @@ from resus.report.blocks import Caution, Findings, Grid, Opening, Prose, Section
 from resus.report.plots import flow_chart
 from resus.tables.flow import Cohort
 
-LIBRARIES = ("resus", "numpy", "scipy", "polars", "jax", "lightgbm", "scikit-learn")
+LIBRARIES = ("resus", "numpy", "scipy", "polars", "jax", "scikit-learn")
 ROWS_LISTED = 12
 
 

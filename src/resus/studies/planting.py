@@ -2,21 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
-from resus.arrays import Array, Bools, Floats, Ints
+from resus.arrays import Array, Floats, Ints
 from resus.errors import InputError
 from resus.evaluate.power import Replicate
-from resus.learn.folds import out_of_fold
+from resus.learn.boosting import Loss, fit_boosted
 
 _STRENGTHS = 0.5 * 2.0 ** np.arange(7)
-_MOST_TREE_ROWS = 50_000
-_TREES = {
-    "learning_rate": 0.08, "num_leaves": 8, "min_data_in_leaf": 40, "lambda_l2": 10,
-    "max_bin": 63, "num_threads": 1, "deterministic": True, "force_col_wise": True, "verbose": -1,
-}  # fmt: skip
+_MOST_TREE_ROWS = 100_000
 
 
 @dataclass(frozen=True)
@@ -67,22 +62,18 @@ def boosted_correction(
     target: Array,
     offset: Floats,
     patient: Ints,
-    objective: Literal["binary", "l2"],
+    objective: Loss,
 ) -> Floats:
     """What boosted trees add to `offset` on each row: the registry's own thresholds and
     interactions, which the analysis has no terms for. `target` may have gaps.
 
     The trees are cross-fitted in two halves, so none predicts a row that it learned from.
     """
-    import lightgbm
-
-    def from_other_half(half: Bools) -> Floats:
-        rows = np.flatnonzero(~half & ~np.isnan(target))
-        rows = rows[:: 1 + len(rows) // _MOST_TREE_ROWS]
-        if not len(rows):
-            return np.zeros(half.sum())
-        data = lightgbm.Dataset(features[rows], target[rows], init_score=offset[rows])
-        trees = lightgbm.train(_TREES | {"objective": objective}, data, num_boost_round=50)
-        return np.asarray(trees.predict(features[half], raw_score=True, num_threads=1))
-
-    return out_of_fold(from_other_half, patient % 2, "Fitting boosted trees")
+    known = np.flatnonzero(~np.isnan(target))
+    if not len(known):
+        return np.zeros(len(target))
+    rows = np.random.default_rng(0).permutation(known)[:_MOST_TREE_ROWS]
+    learned = np.full(len(target), np.nan)
+    learned[rows] = target[rows]
+    trees = fit_boosted(features, learned, offset, patient % 2, learning_rate=0.15, loss=objective)
+    return trees.out_of_fold

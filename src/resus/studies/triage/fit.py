@@ -127,7 +127,7 @@ def train(
     settings, inputs = table.settings, inputs_of(table)
     seed = settings.seed
     some = sample(training, Training(**settings.training).max_rows, seed)
-    # JAX and LightGBM are slow to import, and a fit needs only one of them.
+    # JAX is slow to import, and only the paper's method needs it.
     if settings.method == "paper":
         from resus.studies.triage.paper import fit_network
 

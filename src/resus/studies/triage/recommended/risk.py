@@ -70,7 +70,11 @@ def fit_recommended(
             [cross_fitted, cross_fitted.sum(axis=1, keepdims=True), compute(context, frame)]
         )
         rising = np.arange(tree_inputs.shape[1]) <= len(terms)
-        trees = fit_boosted(tree_inputs, list(rising), outcome, level + offset, fold, seed)
+        # Few events need small steps. Many can afford larger ones, and have more to find.
+        rate = float(np.clip(outcome.sum() / 50_000, 0.06, 0.15))
+        trees = fit_boosted(
+            tree_inputs, outcome, level + offset, fold, learning_rate=rate, rising=rising, seed=seed
+        )
     total = graph.apply("sum", graph.join(effects))
     raw = HEAD_START * total + trees.node(graph.join([*effects, total, context]))
     raw_out_of_fold = offset + trees.out_of_fold
@@ -85,9 +89,7 @@ def fit_recommended(
         held_out_risk=expit(intercept + slope * raw_out_of_fold),
         terms=by_label,
         effects=reasons(inputs, by_label, terms),
-        how_trained=HowTrained(
-            trees=trees.booster.num_trees(), is_set_to_last_year=for_later_years
-        ),
+        how_trained=HowTrained(trees=len(trees.leaves), is_set_to_last_year=for_later_years),
     )
 
 
