@@ -26,7 +26,9 @@ FINDINGS = (
     "od, poisoning, suicid* ideation, suicid* thoughts, suicid* attempt, suicid*, si, hi, gsw, "
     "gunshot, stab wound*, ectopic, torsion, dka, cauda equina, radiation, radiating, clammy, "
     "entrapment, trapped, ejection, ejected, smoke inhalation, vision loss, loss of vision, "
-    "neck stiffness, stiff neck, photophobia, anticoagul*, blood thinner*"
+    "neck stiffness, stiff neck, photophobia, anticoagul*, blood thinner*, self harm*, "
+    "double vision, blurred vision, vision change*, diplopia, orthopn*, heaviness, heart failure, "
+    "chf, bradycardia, bruising, jaundice, trismus, deformity, travel"
 )
 # Up to three of these may come before a finding.
 QUALIFIERS = (
@@ -34,7 +36,8 @@ QUALIFIERS = (
     "severe, crushing, focal, general*, left, right, side, sided, signs of, evidence of, c/o, "
     "complaints of, chest, abdom*, abd, epigastric, stomach, back, flank, pelvic, neck, head, "
     "facial, jaw, arm, leg, calf, motor, neuro*, respiratory, gi, rectal, vaginal, "
-    "throat, tongue, lip, airway, heavy, major, sudden, drug, sign of, symptoms of, history of"
+    "throat, tongue, lip, airway, heavy, major, sudden, drug, sign of, symptoms of, history of, "
+    "testicular, scrotal"
 )
 BEFORE = "no, not, never, didnt, nil, without, w/o, negative for, neg for"
 DENIES = "denies, denied, deny, denying"

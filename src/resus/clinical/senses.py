@@ -77,7 +77,7 @@ SENSES: Mapping[str, Senses] = {
         _before(f"({_EYE}|redness)", "right"),
         _after("([0-9]+mc?g|mc?g|tab|tablet|daily)", _AMBIGUOUS),
     ],
-    **{word: _past(word) for word in ("stroke", "cva", "tia", "mi", "pe")},
+    **{word: _past(word) for word in ("stroke", "cva", "tia", "mi", "pe", "chf", "angina")},
     **_each(
         "epipen epipens naloxone narcan",
         _before("(refill|prescription|renewal|training)", "medication"),
@@ -127,7 +127,10 @@ SENSES: Mapping[str, Senses] = {
     "consciousness": [_before("not specified", "state")],
     "deficit": [_after("attention", "disorder")],
     "dropping": [_before("sensation", "pressure")],
-    "failure": [_after("(heart|renal|kidney|transplant ,)", "disease")],
+    "failure": [
+        _after(f"({_PAST}|chronic|stage)( congestive)? (heart|renal|kidney)", "disease"),
+        _after("transplant ,", "disease"),
+    ],
     "intentional": [_before("self mutilation", "some")],
     "life": [_after("change of", "menopause")],
     "major": [_before("(surgery|depression)", "some")],
@@ -175,6 +178,10 @@ SENSES: Mapping[str, Senses] = {
         (f" (bm|bgl|bsl|cbg|glucose|sugar){_READING} <[12]>", "low"),
         # Dangerous in mg/dL and in mmol/L alike.
         (f" (bgl|bsl|cbg|glucose|sugar){_READING} <[34][0-9]>", "critical"),
+        (f" (bgl|bsl|cbg|glucose|sugar){_READING} <([5-9]|1[0-9])[0-9][0-9]>", "critical"),
+        (f" (bp|sbp|systolic|blood pressure){_READING} <2[2-9][0-9]>", "critical"),
+        (f" (temp|temperature){_READING} <(4[0-3]|10[4-9]|2[0-9]|3[0-4])>", "critical"),
+        (f" (na|sodium){_READING} <(1[01][0-9]|12[0-4]|1[67][0-9])>", "critical"),
         (f" (hb|hgb|ha?emoglobin){_READING} <[2-6]>", "critical"),
         (f" lactate{_READING} <([4-9]|1[0-9])>", "high"),
         (" (esi|ctas|ktas|cat|category|priority|level|tier) <1>", "highest"),

@@ -6,7 +6,8 @@ import pytest
 import resus
 from resus.api.settings import resolve
 from resus.clinical import phrases
-from resus.clinical.time_critical import PRESENTATIONS, SETS
+from resus.clinical.time_critical import PRESENTATIONS
+from resus.clinical.word_sets import SETS
 from resus.errors import InputError
 from resus.model import graph
 from resus.model.compute import compute_all
@@ -40,11 +41,28 @@ EASILY_MISSED = [
     "previous MI, same pain today", "high fever, cancer patient", "mvc with chest pain",
     "vaginal bleeding, 30 weeks",
 ]  # fmt: skip
-NUMBERS = ["glucose 32", "Hb 4.5", "lactate 6", "ESI 1", "level 1 trauma", "ate 30 tylenol"]
+# A common symptom with the feature, or in the patient, that makes it urgent.
+RED_FLAGS = {
+    "sepsis or meningitis": ["fever and rash", "febrile on dialysis", "post op fever"],
+    "stroke": ["right arm numb", "numb left leg", "double vision", "dizzy and unsteady"],
+    "heart attack or dangerous rhythm": [
+        "chest pressure", "tight chest", "heart failure", "jaw pain and sweating",
+        "chest pain, diabetic", "chest pain, previous MI", "palpitations and dizzy",
+    ],
+    "suicide attempt or risk": ["cut wrist", "wrist laceration", "self harm"],
+    "major bleeding": ["coughing blood", "nosebleed on warfarin", "post op bleeding"],
+    "emergency in pregnancy or birth": ["pregnant, abdominal pain", "pregnant headache"],
+    "threat to a limb or organ": ["testicular pain", "flashes and floaters"],
+    "metabolic emergency": ["kidney failure", "glucose 600", "sodium 118"],
+}  # fmt: skip
+NUMBERS = [
+    "glucose 32", "Hb 4.5", "lactate 6", "ESI 1", "level 1 trauma", "ate 30 tylenol", "bp 230/120",
+    "temp 41", "temp 105",
+]  # fmt: skip
 OTHER_SENSES = [
     "eye pain O.D.", "5 mg o.d.", "c/o D&V", "epipen refill", "needs naloxone kit", "CPR course",
     "static shock", "contact lens fitting", "hurt thumb hanging pictures", "glucose 110", "Hb 12.5",
-    "lactate 1.6", "cat bite 1 day ago",
+    "lactate 1.6", "cat bite 1 day ago", "temp 38", "temp 101", "bp 150/90", "sodium 138",
 ]  # fmt: skip
 ORDINARY = [
     "ankle pain", "sore throat for 3 days", "flu shot", "Flu-shot", "eye pain OD", "stabbing pain",
@@ -53,6 +71,8 @@ ORDINARY = [
     "panic attack with heart palpitations", "vomiting and high blood pressure", "cough x3d",
     "sore throat with swollen glands", "sore throat, ankle swelling", "knee pain, previous MI",
     "unable to bear weight on left ankle", "crushed finger", "Hip pain, ache, discom...", "", None,
+    "fever, no rash", "cough, denies chest pressure", "no double vision, headache", "cut finger",
+    "ankle pain, pmh chf", "chronic kidney failure, toe pain", "anxiety, no self harm",
 ]  # fmt: skip
 NOT_UNDERSTOOD = [
     "Atemnot", "zzqx", "흉통", "ankle pain zzqx", "stroll", "strike", "stork", "election",
@@ -77,8 +97,9 @@ def judged(texts, limits=None, training=None):
 
 
 def test_a_threat_is_named():
-    found = judged([text for texts in THREATS.values() for text in texts])
-    assert [t for label, texts in THREATS.items() for t in texts if label not in found[t][0]] == []
+    named = [(t, label) for kind in (THREATS, RED_FLAGS) for label in kind for t in kind[label]]
+    found = judged([text for text, _ in named])
+    assert [text for text, label in named if label not in found[text][0]] == []
 
 
 def test_a_threat_alerts_in_initials_ordinary_words_or_numbers():

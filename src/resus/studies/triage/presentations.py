@@ -7,8 +7,9 @@ import polars as pl
 
 from resus.clinical import phrases
 from resus.clinical.lookalikes import LOOKALIKES
-from resus.clinical.time_critical import PRESENTATIONS, SETS
+from resus.clinical.time_critical import PRESENTATIONS
 from resus.clinical.vocabulary import ORDINARY
+from resus.clinical.word_sets import SETS
 from resus.model import graph, text
 from resus.model.graph import Node, Term
 from resus.studies.triage.inputs import Input, frequent
