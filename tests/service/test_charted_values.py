@@ -62,6 +62,17 @@ def test_a_comparator_keeps_its_side(runs, tmp_path, sign, value):
     assert rows.select("spo2", "temp_c", "gcs").row(0) == (value, "40.9", "7")
 
 
+@pytest.mark.parametrize(("typed", "row"), [("88 RA", ("88", "no")), ("94% on 2L", ("94", "yes"))])
+def test_a_saturation_in_text_says_whether_it_was_on_oxygen(runs, tmp_path, typed, row):
+    client = client_of(runs("triage"), audit=tmp_path / "log")
+    assess(client, observation("2708-6", valueString=typed))
+    assert resus.audit(tmp_path / "log", "triage").select("spo2", "on_oxygen").row(0) == row
+    [answered] = predict(client, {"age": 30, "spo2": typed, "heart_rate": 115}).json()[
+        "predictions"
+    ]
+    assert (answered["status"], answered["alert"]) == ("ok", True)
+
+
 def test_json_takes_a_limit_and_a_gcs_with_a_tube(runs):
     given = [{"age": 30, "spo2": "<92", "gcs": "3T"}, {"age": 30, "spo2": 91, "gcs": 3}]
     typed, plain = predict(client_of(runs("triage")), *given).json()["predictions"]

@@ -33,6 +33,8 @@ class Reading:
     is_partial: bool = False
     # Of a mean pressure that was not charted: the pressure that it comes of, as "70/40".
     estimated_from: str = ""
+    # Of a saturation: what its text says, as "94% on 2L" does.
+    on_oxygen: bool | None = None
 
     @property
     def cell(self) -> str:

@@ -12,7 +12,7 @@ from resus.service.fhir.readings import HEALTHY, UNOBTAINABLE, Reading, abnormal
 from resus.service.fhir.resources import Concept, Measured, Observation, Quantity, Range
 from resus.tables import units, words
 from resus.tables.column import LARGEST, Column
-from resus.tables.values import bounds, categories, gcs
+from resus.tables.values import bounds, categories, gcs, remarks
 
 # The reasons for an absent value which say only that nobody has charted it.
 _NOT_CHARTED = {"unknown", "asked-unknown", "temp-unknown", "not-asked", "masked", "error"}
@@ -24,7 +24,7 @@ _AMOUNT = re.compile(rf"({bounds.SIGN})? ?(\d{{1,9}}(?:\.\d+)?) ?(.*)")
 _PRESSURE = re.compile(
     rf"(?P<{SYSTOLIC}>(?:{bounds.SIGN})? ?\d+) ?(?:mm ?hg)? ?(?:/|over) ?"
     rf"(?:(?P<{DIASTOLIC}>\d+)|p|palp\w*|d|dop\w*|[-?]+) ?(?:mm ?hg)? ?"
-    rf"(?:\((?:map)? ?(?P<{MEAN}>\d+)\))? ?(?:mm ?hg)?"
+    rf"(?:\((?:map)? ?(?P<{MEAN}>\d+)\))? ?(?:mm ?hg)?(?:{remarks.OF_PRESSURE})?"
 )
 # As in "4", "E4" or "4 - Spontaneous".
 _GCS_POINTS = re.compile(r"[evm]?([1-6])(?: ?[-=:(]? ?[a-z]{2}.*)?")
@@ -144,12 +144,13 @@ def _ranged(between: Range | None, blank: Reading) -> Reading | None:
 
 
 def _typed(written: str, blank: Reading) -> Reading | None:
-    """A number in text, with any sign before it and any unit after it."""
-    if (found := _AMOUNT.fullmatch(written.strip())) is None:
+    """A number in text, with any sign before it, and any unit and remark after it."""
+    reading, on_oxygen = remarks.split(written.strip(), blank.column.name)
+    if (found := _AMOUNT.fullmatch(reading)) is None:
         return None
     unit = found[3] or (blank.column.unit if blank.column.name in _ONE_UNIT else "")
     quantity = Quantity(value=float(found[2]), unit=unit[:MAX_CHARACTERS])
-    return _converted(quantity, blank, found[1] or "")
+    return _converted(quantity, replace(blank, on_oxygen=on_oxygen), found[1] or "")
 
 
 def _coded(said: Concept, column: Column, codes: Codes) -> float | str | None:

@@ -107,15 +107,17 @@ def _leeway(column: Column) -> float:
 
 
 def _on_oxygen(question: Question) -> Iterator[Reading]:
-    """Yes where either the flow or the concentration at that moment is above room air's."""
+    """Yes where either the flow or the concentration at that moment is above room air's, or
+    where the text of a saturation says so."""
     supplies = [one for one in question.readings if one.column.name in ROOM_AIR]
+    remarked = [one for one in question.readings if one.on_oxygen is not None]
     times = {
         one.time
         for one in supplies
         if not isinstance(one.value, str) and one.value > ROOM_AIR[one.column.name]
-    }
+    } | {one.time for one in remarked if one.on_oxygen}
     for column in (column for column in question.inputs if column.name == "on_oxygen"):
-        for one in supplies:
+        for one in sorted([*supplies, *remarked], key=lambda one: one.time):
             value = "" if one.problem else "yes" if one.time in times else "no"
             yield replace(one, column=column, value=value, as_charted="")
 

@@ -94,4 +94,8 @@ def is_open(found: Converted, rows: pl.Series, column: Column) -> pl.Series:
 
 def filled_in(earlier: Converted, later: Converted, gaps: pl.Series) -> Converted:
     series = {name: later.series[name].zip_with(gaps, own) for name, own in earlier.series.items()}
-    return Converted(series, (*earlier.faults, *later.faults))
+    faults = (*earlier.faults, *later.faults)
+    if earlier.on_oxygen is None or later.on_oxygen is None:
+        said = later.on_oxygen if earlier.on_oxygen is None else earlier.on_oxygen
+        return Converted(series, faults, said)
+    return Converted(series, faults, earlier.on_oxygen.fill_null(later.on_oxygen))

@@ -21,6 +21,7 @@ from resus.tables.mapping import (
 from resus.tables.settings import ColumnSettings, FileSettings, KeptPredictor, Settings
 from resus.tables.values import cells, compound, convert, elapsed, gcs, over_time, plausible, times
 from resus.tables.values.cells import ParseContext
+from resus.tables.values.remarks import ON_OXYGEN
 
 _Part = tuple[pl.Series, ParseContext]
 
@@ -43,6 +44,8 @@ class ColumnReader:
     # The columns that were read with no fault in them as a whole.
     found: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    # What the saturations' remarks say. They are read first.
+    on_oxygen: pl.Series | None = None
 
     def add(self, column: Column) -> None:
         """A column that cannot be read is added empty, so that the others are still checked."""
@@ -60,6 +63,18 @@ class ColumnReader:
         self.columns.append(column)
         self.series |= converted.series
         self.faults += converted.faults
+        if converted.on_oxygen is not None:
+            self.on_oxygen = converted.on_oxygen
+        elif column.name == ON_OXYGEN and self.on_oxygen is not None:
+            self._add_oxygen(column, self.on_oxygen)
+
+    def _add_oxygen(self, column: Column, said: pl.Series) -> None:
+        """Where the column and a remark disagree, the patient is taken to be on oxygen."""
+        if column.kind != "yes_no" or headers.settings_of(column.name, self.settings).ignore:
+            return
+        given = self.series[column.name]
+        self.series[column.name] = given.fill_null(said) | said.fill_null(False)
+        self.lacking = [other for other in self.lacking if other != column]
 
     @property
     def _dates(self) -> pl.Series | None:

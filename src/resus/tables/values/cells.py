@@ -134,6 +134,8 @@ class Parsed:
     # By position, why a cell could not be taken.
     problems: dict[int, str] = field(default_factory=dict)
     unobtainable: Bools | None = None
+    # By position, what the remark after a saturation says.
+    on_oxygen: dict[int, bool] = field(default_factory=dict)
 
 
 def of(series: pl.Series, place: str) -> Cells:

@@ -5,13 +5,15 @@ from collections.abc import Mapping
 import polars as pl
 
 from resus.tables import units, words
-from resus.tables.values import bounds, cells
+from resus.tables.values import bounds, cells, remarks
 from resus.tables.values.cells import Cells, ParseContext
 
 PRESSURES = ("sbp_mmhg", "dbp_mmhg")
 _SIGN = rf"(?:{bounds.SIGN})?\s*"
 _PRESSURE = _SIGN + r"\d{1,3}"
-_BOTH_PRESSURES = rf"(?i)^\s*({_PRESSURE})\s*/\s*({_PRESSURE}|p|palp|palpated)\s*(?:mm ?hg)?\s*$"
+_END = rf"\s*(?:mm ?hg)?(?:{remarks.OF_PRESSURE})?\s*$"
+_ONE_PRESSURE = rf"(?i)^\s*{_SIGN}\d+(?:[.,]\d+)?{_END}"
+_BOTH_PRESSURES = rf"(?i)^\s*({_PRESSURE})\s*/\s*({_PRESSURE}|p|palp|palpated){_END}"
 # NEMSIS's codes for the unit of an age and of a duration.
 _UNIT_CODES = {
     "2516001": "days", "2516003": "h", "2516005": "min", "2516007": "months", "2516009": "years",
@@ -26,7 +28,7 @@ _PLAIN_NUMBER = rf"(?i)^\s*{_SIGN}\d+(?:[.,]\d+)?\s*$"
 def own_pressure(found: Cells, column: str) -> pl.Series:
     """The column's half of each cell such as 120/80. A number alone is the systolic."""
     text, half = found.distinct, PRESSURES.index(column) + 1
-    others = text if half == 1 else text.str.replace(_PLAIN_NUMBER, "")
+    others = text if half == 1 else text.str.replace(_ONE_PRESSURE, "")
     # A pressure by palpation has no diastolic, though nothing is wrong with the patient's.
     own = text.str.extract(_BOTH_PRESSURES, half).str.replace(r"^\D+$", "")
     return found.by_row(own.fill_null(others))

@@ -22,6 +22,8 @@ class Converted:
     series: dict[str, pl.Series]
     # One frame of impossible cells, or none, since even an empty frame takes time to build.
     faults: tuple[pl.DataFrame, ...] = ()
+    # For each row, if any saturation has a remark such as "RA" or "on 2L".
+    on_oxygen: pl.Series | None = None
 
 
 def absent(column: Column, height: int) -> Converted:
@@ -50,7 +52,11 @@ def convert(
         tried = parsed.unobtainable
         flags = np.zeros(len(rows), np.bool_) if tried is None else tried[found.index]
         series[column.unobtainable_flag] = pl.Series(flags)
-    return Converted(series, (_faults(found, parsed, column, rows),) if parsed.problems else ())
+    faults = (_faults(found, parsed, column, rows),) if parsed.problems else ()
+    if not parsed.on_oxygen:
+        return Converted(series, faults)
+    said = pl.Series(map(parsed.on_oxygen.get, range(len(found.distinct))), dtype=pl.Boolean)
+    return Converted(series, faults, found.by_row(said))
 
 
 def parse(found: Cells, context: ParseContext) -> Parsed:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -11,7 +12,7 @@ from resus.arrays import Bools, Floats
 from resus.tables import units, words
 from resus.tables.column import Column
 from resus.tables.settings import ColumnSettings
-from resus.tables.values import bounds, durations, gcs
+from resus.tables.values import bounds, durations, gcs, remarks
 from resus.tables.values.cells import Cells, ParseContext, Parsed
 
 _TYPED = re.compile(
@@ -47,7 +48,7 @@ def parse(cells: Cells, context: ParseContext) -> tuple[Parsed, Floats]:
 
     problems: dict[int, str] = {}
     unobtainable = np.zeros(len(written), dtype=np.bool_)
-    own_unit, signs = _parse_irregular(
+    own_unit, signs, on_oxygen = _parse_irregular(
         cells, context, is_irregular, written, unobtainable, problems
     )
     written = bounds.as_typed(written)
@@ -60,7 +61,7 @@ def parse(cells: Cells, context: ParseContext) -> tuple[Parsed, Floats]:
     if column.name == gcs.COLUMN:
         # An earlier, better score must not stand in for one that cannot be read.
         unobtainable[list(parsed.problems)] = True
-    return parsed, written
+    return replace(parsed, on_oxygen=on_oxygen) if on_oxygen else parsed, written
 
 
 def _could_be_thousands(written: Floats, text: pl.Series) -> bool:
@@ -119,19 +120,20 @@ def _parse_irregular(
     written: Floats,
     unobtainable: Bools,
     problems: dict[int, str],
-) -> tuple[dict[int, float], dict[int, str]]:
+) -> tuple[dict[int, float], dict[int, str], dict[int, bool]]:
     """Fill in the cells that are not plain numbers.
 
-    Returns the values of those that name their own unit, and the signs of those that are limits.
+    Returns the values of those that name their own unit, the signs of those that are limits, and
+    whether a saturation is said to be on oxygen.
     """
     positions = np.flatnonzero(chosen)
     if not len(positions):
-        return {}, {}
+        return {}, {}, {}
     column, tried = context.column, words.keys(context.mapping.unobtainable)
     if column.name == gcs.COLUMN and column.may_be_unobtainable:
         tried |= gcs.UNTESTED
     declared, second = units.of(column)[0], units.find("s", column)
-    own_unit, typed = {}, {}
+    own_unit, typed, on_oxygen = {}, {}, {}
     written[positions] = np.nan
     for position, cell in zip(positions.tolist(), cells.distinct[positions].to_list(), strict=True):
         word = words.key(cell)
@@ -148,8 +150,10 @@ def _parse_irregular(
             written[position], unobtainable[position] = coma
         elif column.whole and (score := _named_score(word)) is not None:
             written[position] = score
-        elif match := _TYPED.fullmatch(word):
+        elif match := _TYPED.fullmatch((remarked := remarks.split(word, column.name)).reading):
             typed[position] = match
+            if remarked.on_oxygen is not None:
+                on_oxygen[position] = remarked.on_oxygen
         else:
             problems[position] = "not a number"
 
@@ -164,7 +168,8 @@ def _parse_irregular(
         else:
             number = float(bounds.as_typed(np.array(number)))
             own_unit[position] = units.convert(number, unit, declared)
-    return own_unit, {position: match["sign"] for position, match in typed.items() if match["sign"]}
+    signs = {position: match["sign"] for position, match in typed.items() if match["sign"]}
+    return own_unit, signs, on_oxygen
 
 
 def _named_score(word: str) -> float | None:
