@@ -1,5 +1,6 @@
 """Idle and slow clients, against a server of our own on loopback."""
 
+import http.client
 import socket
 import subprocess
 import sys
@@ -106,3 +107,29 @@ def test_a_connection_outlives_the_time_for_headers_between_requests():
         time.sleep(1.5)
         client.sendall(b"GET /large HTTP/1.0\r\n\r\n")
         assert bytes_until_closed(client) > 2**25
+
+
+def test_headers_have_a_limit_and_a_body_does_not_count_toward_it():
+    def of_size(size):
+        return (GET[:-2] + b"X: ").ljust(size - 4, b"x") + b"\r\n\r\n"
+
+    limit = 64 * 1024
+    chunked = b"POST / HTTP/1.1\r\nHost: 127.0.0.1\r\nTransfer-Encoding: chunked\r\n\r\n0\r\nX: "
+    with served(600, 600) as (url, connect):
+        client = connect()
+        for _ in range(2):
+            client.sendall(of_size(limit))
+            assert http_status(client) == 200
+        client.sendall(of_size(limit + 1)[:limit])
+        assert http_status(client) == 431
+        assert http_status(connect(b"GET /".ljust(limit, b"x"))) == 431
+        with suppress(ConnectionError):
+            assert bytes_until_closed(connect(chunked.ljust(2 * limit, b"x"))) == 0
+        assert httpx2.post(url, content=b"." * 2**22, trust_env=False).status_code == 200
+
+
+def http_status(client):
+    answer = http.client.HTTPResponse(client)
+    answer.begin()
+    answer.read()
+    return answer.status

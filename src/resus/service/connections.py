@@ -1,10 +1,11 @@
 """Accepting connections, so that clients who send or read nothing cannot shut others out.
 
-uvicorn alone times only the wait between two requests, and sees no connection before its TLS
-handshake ends.
+uvicorn alone times only the wait between two requests, sees no connection before its TLS
+handshake ends, and keeps headers of any size.
 """
 
 import asyncio
+import json
 import socket
 import sys
 from contextlib import suppress
@@ -14,6 +15,8 @@ import uvicorn
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 MAX_CONNECTIONS = 1000
+# Of a request's first line and headers together, and of the trailers of a chunked body.
+MAX_HEADER_BYTES = 64 * 1024
 # For a new connection to start a request, and for a request's headers to arrive.
 HEADERS_TIMEOUT_S = 10
 # For an answer to be read, and the next request to start. It is longer than a load balancer's usual
@@ -104,6 +107,28 @@ class _Connection(HttpToolsProtocol):
     def __init__(self, connections: Connections, *arguments: Any) -> None:
         super().__init__(*arguments)
         self._all, self.is_closed = connections, asyncio.Event()
+        # The bytes that may yet come before the headers end, or the body goes on.
+        self._room = MAX_HEADER_BYTES
+
+    def data_received(self, data: bytes) -> None:
+        while data and not self.transport.is_closing():
+            allowed, data = data[: self._room], data[self._room :]
+            self._room -= len(allowed)
+            super().data_received(allowed)
+            if not self._room:
+                self._refuse_headers()
+
+    def _refuse_headers(self) -> None:
+        """An answer that is under way must not have another written into it."""
+        if self.cycle is None or self.cycle.response_complete:
+            remedy = f"Send at most {MAX_HEADER_BYTES // 1024} KiB of headers, the URL included."
+            body = json.dumps({"detail": [{"field": "headers", "message": remedy}]})
+            self.transport.write(
+                "HTTP/1.1 431 Request Header Fields Too Large\r\n"
+                "connection: close\r\ncontent-type: application/json\r\n"
+                f"content-length: {len(body)}\r\n\r\n{body}".encode()
+            )
+        self.transport.close()
 
     def on_message_begin(self) -> None:
         self._all.allow(self, HEADERS_TIMEOUT_S)
@@ -111,7 +136,12 @@ class _Connection(HttpToolsProtocol):
 
     def on_headers_complete(self) -> None:
         self._all.allow(self, IDLE_CONNECTION_S)
+        self._room = MAX_HEADER_BYTES
         super().on_headers_complete()
+
+    def on_body(self, body: bytes) -> None:
+        self._room = MAX_HEADER_BYTES
+        super().on_body(body)
 
     def on_response_complete(self) -> None:
         self._all.allow(self, IDLE_CONNECTION_S)
