@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     import pandas
 
 Data: TypeAlias = Union[str, os.PathLike[str], pl.DataFrame, "pandas.DataFrame"]
+# Without these, a termination or a ROSC with no time passes for a transport under CPR.
+_HOW_AN_ARREST_ENDED = ("terminated", "rosc_on_scene")
 
 
 def load(
@@ -208,7 +210,7 @@ def _lookalikes(reader: ColumnReader) -> dict[str, str]:
     return {
         column.name: words.shown(sheet.headers[position])
         for column in reader.lacking
-        if column.role in ("predictor", "eligibility")
+        if column.role in ("predictor", "eligibility") or column.name in _HOW_AN_ARREST_ENDED
         for name in (*reversed(column.synonyms), column.name)
         for position in sheet.by_gist.get(words.gist(name), ())
         if words.header_key(sheet.headers[position]) not in used

@@ -2,6 +2,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+from resus.errors import InputError
 from resus.studies.ohca.cohort import LONG_SCENE, cohort, contradictions, with_outcomes
 from resus.studies.ohca.plan import RECOVERED
 from resus.studies.ohca.timeline import LAST_MIN, LEFT, ROSC, TERMINATED, timeline
@@ -104,3 +105,15 @@ def test_in_cycles_odd_departures_go_up_and_down_alike_and_rosc_precedes_its_dec
     assert timeline(courses(*[(7, None, False)] * 10), 2).minute.mean() == 7
     ended = timeline(courses((20, 7, False), (20, 8, False)), 2)
     assert np.array_equal(ended.minute, [8, 8])
+
+
+def test_terminations_under_another_header_are_not_taken_for_transports(as_table, tmp_path):
+    rows = pl.DataFrame([ORDINARY, ORDINARY | {"terminated": "yes"}] * 20)
+    rows.rename({"terminated": "TOR", "rosc_on_scene": "ROSC"}).write_csv(tmp_path / "a.csv")
+    with pytest.raises(InputError, match=r'count as a transport.*"TOR" was not read'):
+        cohort(as_table(tmp_path / "a.csv"))
+    mapped = as_table(tmp_path / "a.csv", columns={"terminated": {"source": "TOR"}})
+    assert (timeline(cohort(mapped).included).ending == TERMINATED).sum() == 20
+    assert any('"ROSC" was not read' in note for note in mapped.notes)
+    ignored = as_table(tmp_path / "a.csv", columns={"terminated": {"ignore": True}})
+    assert cohort(ignored).included.height == 40

@@ -5,12 +5,14 @@ from dataclasses import replace
 import polars as pl
 
 from resus.columns.common import ADULT_YEARS
+from resus.errors import InputError
 from resus.model import graph
 from resus.model.model import Refusal
 from resus.studies.ohca.plan import RECOVERED, adjust_only
 from resus.studies.ohca.selection_bias import selection_bias
 from resus.studies.ohca.timeline import HORIZON_MIN, RESUSCITATION_MIN
 from resus.tables.flow import Cohort, exclude
+from resus.tables.mapping import headers
 from resus.tables.table import Table
 
 LONG_SCENE = f"On scene for over {HORIZON_MIN} minutes without ROSC"
@@ -52,6 +54,11 @@ def not_treated_arrests(table: Table) -> dict[str, pl.Expr]:
 def select(table: Table, *, drop_long_scenes: bool) -> Cohort:
     """Dropping long scenes, as the paper does, selects on the future: long failed attempts vanish,
     and staying looks better than it is."""
+    if header := table.lookalikes.get("terminated"):
+        raise InputError(
+            f"{table.name} has no terminated, so each termination would count as a transport "
+            f"under CPR. {headers.not_read('terminated', header)}"
+        )
     rules = not_treated_arrests(table) | {
         "Under 18 years": pl.col("age") < ADULT_YEARS,
         "Cause not medical": ~pl.col("medical_cause"),
