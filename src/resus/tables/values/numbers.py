@@ -40,7 +40,9 @@ def parse(cells: Cells, context: ParseContext) -> tuple[Parsed, Floats]:
     if special:
         codes = [float(code.replace(",", ".")) for code in special if words.is_number(code)]
         is_irregular |= np.isin(written, codes)
-    points_in_doubt = context.semicolons or _could_be_thousands(written, cells.distinct)
+    points_in_doubt = context.semicolons or (
+        not context.each_alone and _could_be_thousands(written, cells.distinct)
+    )
     if points_in_doubt or context.file.decimal == ",":
         is_irregular |= cells.distinct.str.contains(r"\.\d{3}$").fill_null(False).to_numpy()
     if cells.distinct.has_nulls():
