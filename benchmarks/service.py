@@ -1,10 +1,11 @@
 """Latency and throughput of `resus serve`, on 127.0.0.1.
 
-    python -m benchmarks.service [--study triage] [--seconds 60] [--rate 500] [--audit]
+    python -m benchmarks.service [--study triage] [--seconds 30] [--rate 500]
 
-It starts a service of its own on a simulated model. Each request is one patient. First they go
-one at a time. Then they go on a fixed schedule whether or not earlier ones are answered, and are
-timed from when they were due, so that a stall counts against every request that it delays.
+It starts two services of its own on a simulated model, one of them with the audit log on. Each
+request is one patient. First they go one at a time. Then they go on a fixed schedule whether or
+not earlier ones are answered, and are timed from when they were due, so that a stall counts against
+every request that it delays. The services take turns, so that both meet the same machine.
 """
 
 import argparse
@@ -26,8 +27,10 @@ import polars as pl
 
 import resus
 
-GOAL_P99_MS = 20
-ONE_AT_A_TIME = 1000
+# The most that the audit log may multiply the 99th percentile under load.
+GOAL = 1.3
+ONE_AT_A_TIME = 500
+TURN_S = 3
 CONNECTIONS = 64
 MOST_SECONDS, MOST_RATE = 120, 5000
 TIMEOUT_S = 5
@@ -85,41 +88,51 @@ class Client:
         is_answer = head.startswith(b"HTTP/1.1 200") and len(json.loads(body)["predictions"]) == 1
         return 1000 * (time.perf_counter() - due) if is_answer else np.nan
 
+    async def one_at_a_time(self) -> list[float]:
+        return [await self.send(number, time.perf_counter()) for number in range(ONE_AT_A_TIME)]
 
-async def measure(client: Client, rate: int, seconds: int) -> bool:
-    await client.connect(CONNECTIONS)
-    await client.send(0, time.perf_counter())
-    start, alone = time.perf_counter(), []
-    while len(alone) < ONE_AT_A_TIME and time.perf_counter() - start < MOST_SECONDS:
-        alone.append(await client.send(len(alone), time.perf_counter()))
-    met = report("One at a time", alone, time.perf_counter() - start)
-
-    start, sent = time.perf_counter(), []
-    for number in range(rate * seconds):
-        due = start + number / rate
-        await asyncio.sleep(due - time.perf_counter())
-        sent.append(asyncio.create_task(client.send(number, due)))
-    loaded = await asyncio.gather(*sent)
-    return report(f"{rate} a second", loaded, time.perf_counter() - start) and met
+    async def on_schedule(self, rate: int) -> list[float]:
+        start, sent = time.perf_counter(), []
+        for number in range(rate * TURN_S):
+            due = start + number / rate
+            await asyncio.sleep(due - time.perf_counter())
+            sent.append(asyncio.create_task(self.send(number, due)))
+        return await asyncio.gather(*sent)
 
 
-def report(name: str, latencies_ms: list[float], seconds: float) -> bool:
+async def measure(clients: dict[str, Client], rate: int, seconds: int) -> float:
+    """The 99th percentile under load with the log on, over that with it off."""
+    print("| Load | Audit log | Requests | Errors | Median, ms | p99, ms | Longest, ms |")
+    print("|---|---|---|---|---|---|---|")
+    for log, client in clients.items():
+        await client.connect(CONNECTIONS)
+        await client.send(0, time.perf_counter())
+        report("One at a time", log, await client.one_at_a_time())
+    loaded: dict[str, list[float]] = {log: [] for log in clients}
+    for _ in range(0, seconds, TURN_S):
+        for log, client in clients.items():
+            loaded[log] += await client.on_schedule(rate)
+    p99 = {log: report(f"{rate} a second", log, taken) for log, taken in loaded.items()}
+    return p99["on"] / p99["off"]
+
+
+def report(load: str, log: str, latencies_ms: list[float]) -> float:
+    """Returns the 99th percentile, or NaN if any request failed."""
     errors = int(np.isnan(latencies_ms).sum())
     median, p99, longest = np.nanpercentile(latencies_ms, [50, 99, 100])
     print(
-        f"| {name} | {len(latencies_ms):,} | {errors} | {len(latencies_ms) / seconds:.0f} "
+        f"| {load} | {log} | {len(latencies_ms):,} | {errors} "
         f"| {median:.1f} | {p99:.1f} | {longest:.1f} |"
     )
-    return not errors and p99 < GOAL_P99_MS
+    return np.nan if errors else p99
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--study", default="triage", choices=("triage", "ohca", "tbi"))
     parser.add_argument("--run", type=Path, help="Default: a fit on a simulated registry")
-    parser.add_argument("--seconds", type=int, default=60)
+    parser.add_argument("--seconds", type=int, default=30, help="Under load, for each service")
     parser.add_argument("--rate", type=int, default=500)
-    parser.add_argument("--audit", action="store_true", help="With the audit log on")
     given = parser.parse_args()
     if not (0 < given.seconds <= MOST_SECONDS and 0 < given.rate <= MOST_RATE):
         parser.error(f"--seconds is at most {MOST_SECONDS}, and --rate at most {MOST_RATE}")
@@ -128,17 +141,13 @@ def main() -> None:
         folder, study = Path(scratch), given.study
         run = given.run or resus.fit(study, resus.simulate(study), folder / "run").path
         requests = requests_of(study)
-        options = ("--audit", str(folder / "audit.sqlite")) if given.audit else ()
-        print("| Load | Requests | Errors | A second | Median, ms | p99, ms | Longest, ms |")
-        print("|---|---|---|---|---|---|---|")
-        before = os.times()
-        with service(run, *options) as port:
+        with service(run) as off, service(run, "--audit", str(folder / "audit.sqlite")) as on:
+            clients = {"off": Client(off, requests), "on": Client(on, requests)}
             # Its own pauses to collect garbage would be counted as the service's.
             gc.disable()
-            met = asyncio.run(measure(Client(port, requests), given.rate, given.seconds))
-    used_s = sum(os.times()[2:4]) - sum(before[2:4])
-    print(f"\nThe service used {used_s:.1f} s of CPU. The goal was {'met' if met else 'missed'}.")
-    sys.exit(not met)
+            ratio = asyncio.run(measure(clients, given.rate, given.seconds))
+    print(f"\nThe audit log multiplies the p99 under load by {ratio:.2f}. The goal is {GOAL}.")
+    sys.exit(not ratio <= GOAL)
 
 
 if __name__ == "__main__":

@@ -11,10 +11,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.speed import commands, fits, table, training
+from benchmarks.speed import arrests, commands, fits, table, training
 from benchmarks.speed.bench import Bench
 
-ROWS = {**training.ROWS, **fits.ROWS, **commands.ROWS}
+ROWS = {**training.ROWS, **fits.ROWS, **arrests.ROWS, **commands.ROWS}
 
 
 def parse():
@@ -24,6 +24,7 @@ def parse():
     add("--scale", type=float, default=1.0, help="shrink the sizes, for a smoke run")
     add("--clock", choices=["wall", "cpu"], default="wall", help="cpu suits a busy machine")
     add("--peer-python", default=sys.executable, help="an interpreter with d3rlpy and PyTorch")
+    add("--earlier", type=Path, help="the `resus` command of release 0.2.0, installed elsewhere")
     add("--results", type=Path, default=Path("build/speed.jsonl"), help="default: %(default)s")
     add("--keep", type=Path, help="keep generated data and fitted runs in this folder, to reuse")
     add("--data", type=Path, default=os.environ.get("RESUS_DATA"), help="default: $RESUS_DATA")
@@ -44,8 +45,9 @@ def main():
         folder = (arguments.keep or Path(scratch)).resolve()
         folder.mkdir(parents=True, exist_ok=True)
         bench = Bench(
-            folder, arguments.scale, arguments.clock, arguments.peer_python, arguments.data
-        )
+            folder, arguments.scale, arguments.clock, arguments.peer_python, arguments.data,
+            arguments.earlier,
+        )  # fmt: skip
         for row in [] if arguments.show else arguments.rows or ROWS:
             print(f"{row} ...", file=sys.stderr)
             try:

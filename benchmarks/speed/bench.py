@@ -42,6 +42,7 @@ class Bench:
     clock: str
     peer_python: str
     open_data: Path | None = None
+    earlier: Path | None = None
 
     def scaled(self, count, least=1):
         return max(least, round(count * self.scale))

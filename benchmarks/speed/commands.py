@@ -18,6 +18,11 @@ SHORT_PAPER = {
     "ohca": {"seeds": 1, "steps": 2000, "fqe_steps": 2000},
     "tbi": {"epochs": 2},
 }
+TO_COMPARE = {
+    "triage": '[scores.local]\nsource = "true_risk"\n',
+    "ohca": "[[rules.stay]]\nstay_min = 15\n",
+    "tbi": "[[rules.cool]]\ntemp_high_c = 37.5\n",
+}
 OPEN_DATA = (
     ("mimic", "mimic-iv-demo", "tbi"),
     ("mimic-ed", "mimic-iv-ed-demo", "triage"),
@@ -32,7 +37,8 @@ def both_ways(bench, work, command, *arguments, **options):
         for name, value in options.items()
         for part in ([f"--{name}"] if value is True else [f"--{name}", value])
     ]
-    cold = bench.resus(command, *arguments, *flags)
+    spread = [one for given in arguments for one in (given if isinstance(given, list) else [given])]
+    cold = bench.resus(command, *spread, *flags)
     function = "import_" if command == "import" else command
     call = bench.timed(
         "ours", "call", one_core=False, function=function, positional=arguments, named=options
@@ -60,20 +66,20 @@ def predict(bench):
             yield under(f"`predict`, {study}, {method}, {rows:,} rows", cost.seconds, 20, "s")
 
 
-def rehearse(bench):
-    """Minutes long, so the start of the command line is lost in it, and Python is not timed."""
-    for study in ("ohca", "tbi"):
-        patients, replicates = bench.patients(study, PAPER_PATIENTS[study]), bench.scaled(40, 2)
-        cost = bench.resus(
-            "rehearse", bench.fitted(study, patients), bench.registry(study, patients),
-            "--replicates", replicates, "--out", bench.folder / "rehearsed", "--force",
-        )  # fmt: skip
-        work = f"`rehearse`, {study}, {patients:,} patients, {replicates} replicates a world"
-        yield Line(work, f"{seconds(cost.seconds)}, {figure(cost.peak_gb)} GB")
+def rehearse_tbi(bench):
+    """It is long enough that the start of the command line is lost in it."""
+    patients = bench.patients("tbi", PAPER_PATIENTS["tbi"])
+    cost = bench.resus(
+        "rehearse", bench.fitted("tbi", patients), bench.registry("tbi", patients),
+        *["--replicates", 2] * (bench.scale < 1), "--out", bench.folder / "rehearsed", "--force",
+    )  # fmt: skip
+    work = f"`rehearse`, tbi, {patients:,} patients"
+    yield Line(work, f"{seconds(cost.seconds)}, {figure(cost.peak_gb)} GB")
 
 
 def study_commands(bench, study):
-    out = bench.folder / "out"
+    out, config = bench.folder / "out", bench.folder / "compare.toml"
+    config.write_text(TO_COMPARE[study])
     for patients in sorted({bench.patients(study, size) for size in SIZES[study]}):
         timed = partial(both_ways, bench, f"{study}, {patients:,} patients")
         data, new = (bench.registry(study, patients, seed) for seed in (0, 1))
@@ -83,9 +89,23 @@ def study_commands(bench, study):
         yield timed("check", study, data)
         yield timed("describe", study, data, out=out / "described", force=True)
         yield timed("fit", study, data, out=run, force=True)
+        compared = out / f"compared-{study}-{patients}"
+        yield timed("compare", study, data, config=config, out=compared, force=True)
         yield timed("validate", run, new, out=out / "validated", force=True)
         yield timed("predict", run, new, out=out.with_suffix(".csv"), force=True)
     yield both_ways(bench, study, "export", run, out=out / "exported", force=True)
+    if study == "triage":
+        yield both_ways(bench, study, "threshold", run, risk=0.05, out=out / "moved", force=True)
+
+
+def pool(bench):
+    config, patients = bench.folder / "compare.toml", bench.patients("ohca", SIZES["ohca"][0])
+    config.write_text(TO_COMPARE["ohca"])
+    sites = [bench.folder / f"site-{seed}" for seed in range(3)]
+    for seed, site in enumerate(sites):
+        data = bench.registry("ohca", patients, seed)
+        bench.resus("compare", "ohca", data, "--config", config, "--out", site, "--force")
+    yield both_ways(bench, "ohca, 3 sites", "pool", sites, out=bench.folder / "pooled", force=True)
 
 
 def imports(bench):
@@ -111,7 +131,8 @@ ROWS = {
     "help": start,
     "predict": predict,
     **{f"commands-{study}": partial(study_commands, study=study) for study in SIZES},
-    "rehearse": rehearse,
+    "tbi-rehearse": rehearse_tbi,
+    "pool": pool,
     "imports": imports,
     "serve": serve,
 }

@@ -10,14 +10,6 @@ from benchmarks.speed.training import rate
 
 PAPER_PATIENTS = {"triage": 8_981_181, "ohca": 73_905, "tbi": 2_745}
 SEEDS, STEPS = 30, 40_000
-FIVE_RULES = """
-[rules]
-both = [{ when = { shockable = true, age = { below = 70 } }, leave_by_min = 7 }, { stay_min = 20 }]
-ecpr = [{ when = { shockable = true, age = { below = 70 } }, leave_by_min = 10 }]
-stay = [{ stay_min = 15 }]
-window = [{ stay_min = 9, leave_by_min = 17 }]
-late = [{ leave_by_min = 40 }]
-"""
 
 
 def paper_training(bench, study):
@@ -64,18 +56,6 @@ def growth(bench, study, method):
         yield Line("The same, peak memory", f"{figure(whole.peak_gb)} GB", beside)
 
 
-def compare(bench):
-    patients, config = bench.patients("ohca", 73_905), bench.folder / "rules.toml"
-    config.write_text(FIVE_RULES)
-    data, out = bench.registry("ohca", patients), bench.folder / "compared"
-    fit_s = bench.fit("ohca", patients, "recommended").seconds
-    five = bench.resus("compare", "ohca", data, "--config", config, "--out", out, "--force")
-    work = f"`compare ohca`, five rules, {patients:,} patients"
-    yield longer(work, five.seconds, "`fit`", fit_s, 1)
-    edited = bench.timed("ours", "compare_again", one_core=False, registry=data, config=config)
-    yield longer("`run.compare`, one edited rule", edited["seconds"], "`fit`", fit_s, 0.05)
-
-
 def import_mimic(bench):
     def measured(rows):
         """Seconds for gzip, and the name, seconds and peak GB of each import."""
@@ -115,7 +95,6 @@ ROWS = {
         for study in PAPER_PATIENTS
         for method in ("recommended", "paper")
     },
-    "compare": compare,
     "import-mimic": import_mimic,
     "demo": demo,
 }

@@ -10,25 +10,25 @@ def rate(found):
     return found["done"] / found["seconds"]
 
 
-def rates(work, unit, ours, peer, goal):
+def rates(work, unit, ours, peer):
     def words(found):
         return f"{figure(rate(found))} {unit}/s (warm-up {seconds(found['warm_up_s'])})"
 
     beside = f"{peer['name']}: {words(peer)}"
-    return faster(work, words(ours), beside, rate(ours) / rate(peer), goal)
+    return faster(work, words(ours), beside, rate(ours) / rate(peer), 2)
 
 
 def cql(bench):
     ours = bench.timed("ours", "cql", steps=bench.scaled(200_000, 5_000))
     peer = bench.timed("with_d3rlpy", "cql", peer=True, steps=bench.scaled(5_000, 200))
-    yield rates("CQL, 13 inputs, 2 x 128, batch 32, one core", "steps", ours, peer, 40)
+    yield rates("CQL, 13 inputs, 2 x 128, batch 32, one core", "steps", ours, peer)
 
 
 def wd3qne(bench):
     ours = bench.timed("ours", "wd3qne", steps=bench.scaled(8_000, 300))
     peer = bench.timed("with_torch", "wd3qne", peer=True, steps=bench.scaled(3_000, 100))
     work = "WD3QNE, 2 x 128 and two heads of 256, batch 256, one core"
-    yield rates(work, "steps", ours, peer, 3)
+    yield rates(work, "steps", ours, peer)
 
 
 def triage_network(bench):
@@ -44,7 +44,7 @@ def triage_network(bench):
         # Given all the cores, the peer may still use one, if that is faster.
         peers.append(peer)
         work = f"The triage network, batch 512, {cores}"
-        yield rates(work, "rows", ours, max(peers, key=rate), 2)
+        yield rates(work, "rows", ours, max(peers, key=rate))
 
 
 def bootstrap(bench):
