@@ -59,7 +59,7 @@ def site_trial(
     logit = patients["logit"].to_numpy()
     outcome = 1.0 * (rng.random(len(site)) < expit(logit + effects[site]))
     design = case_mix_design(patients.select(TRAITS), outcome, site)
-    found = compare_sites(design, outcome, site, np.zeros(sites), least=5)
+    found = compare_sites(design, outcome, site, np.zeros(sites), min_count=5)
     truth, first = expit(logit + effects[0]).mean(), found.standardised[0]
     return {
         "any flagged": bool(found.signals.any()),

@@ -8,10 +8,10 @@ from resus.evaluate.case_mix import case_mix_design
 from resus.evaluate.sites import compare_sites
 
 
-def compared(site, events, least=0):
+def compared(site, events, min_count=0):
     outcome = np.concatenate([np.arange(n) < k for n, k in zip(site, events, strict=True)]) * 1.0
     index = np.repeat(np.arange(len(site)), site)
-    return compare_sites(np.ones((len(index), 1)), outcome, index, np.zeros(len(site)), least)
+    return compare_sites(np.ones((len(index), 1)), outcome, index, np.zeros(len(site)), min_count)
 
 
 def test_one_poor_site_makes_no_other_look_good():
@@ -24,7 +24,7 @@ def test_one_poor_site_makes_no_other_look_good():
 
 
 def test_a_small_site_is_shrunk_and_its_small_count_does_not_show():
-    found = compared([2000] * 4 + [15, 15], [200] * 4 + [1, 4], least=5)
+    found = compared([2000] * 4 + [15, 15], [200] * 4 + [1, 4], min_count=5)
     one, four = (share.as_dict() for share in found.standardised[-2:])
     assert not found.signals.any()
     assert four["value"] == pytest.approx(0.1, abs=0.01)

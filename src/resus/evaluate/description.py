@@ -120,10 +120,10 @@ def describe(
         )
         # A site that joined late is not to be credited with the registry's progress.
         years = np.nan_to_num((day - np.nanmean(day)) / 3650 if np.isfinite(day).any() else day)
-        placed, least = site[known] >= 0, table.settings.report.min_count
+        placed, min_count = site[known] >= 0, table.settings.report.min_count
         timed = np.column_stack([design, years[known].astype(design.dtype)])[placed]
         sites = compare_sites(
-            timed, outcome[placed], site[known][placed], excess_unknown(*tallies), least
+            timed, outcome[placed], site[known][placed], excess_unknown(*tallies), min_count
         )
         effects = np.append(sites.effects, 0)[site[known]]
         design = np.column_stack([design, 10 * effects.astype(design.dtype)])

@@ -43,7 +43,7 @@ class SiteComparison:
 
 
 def compare_sites(
-    design: Array, outcome: Array, site: Ints, slack: Floats, least: int = 0
+    design: Array, outcome: Array, site: Ints, slack: Floats, min_count: int = 0
 ) -> SiteComparison:
     """Sites are flagged by a score test, and estimated by a normal hierarchical model.
 
@@ -54,8 +54,8 @@ def compare_sites(
     misfits then leave it in turn, down to half, so that one poor site makes no other look good.
 
     `design` is (patients, terms), and `outcome` and `site` are (patients,). `slack` is (sites,),
-    and widens the limits by outcomes that are unknown. A count under `least` enters the estimates
-    only as being small, so that they cannot give it away.
+    and widens the limits by outcomes that are unknown. A count under `min_count` enters the
+    estimates only as being small, so that they cannot give it away.
     """
     sites, design = len(slack), np.asfortranarray(design)
     size, observed = np.bincount(site, minlength=sites), np.bincount(site, outcome, sites) * 1.0
@@ -85,8 +85,8 @@ def compare_sites(
     kept = np.where(
         is_reference, (1 - leverage) / np.maximum(1 - share, 1e-6), (1 + share) / (1 + leverage)
     ).clip(1e-3, 1)
-    shift, information = _own_effects(model, site, _blurred(observed, expected, size, least))
-    precision = np.where(size >= max(least, 1), information * kept, 0) + 1e-9
+    shift, information = _own_effects(model, site, _blurred(observed, expected, size, min_count))
+    precision = np.where(size >= max(min_count, 1), information * kept, 0) + 1e-9
     centre, effects, errors, spread = _shrunk(shift / np.where(is_reference, kept, 1), precision)
     logits, counts = np.unique((model.logit / _RISK_STEP).round() * _RISK_STEP, return_counts=True)
     standardised = tuple(
@@ -108,10 +108,10 @@ def _reach(z: float, variance: Floats, skew: Floats) -> Floats:
     return np.asarray(held * deviation + skew * (held**2 - 1) / 6 + 0.5)
 
 
-def _blurred(observed: Floats, expected: Floats, size: Ints, least: int) -> Floats:
+def _blurred(observed: Floats, expected: Floats, size: Ints, min_count: int) -> Floats:
     """A small count of events, or of non-events, becomes its expected value given that it is."""
-    small, found = np.arange(1, least)[:, None], observed
-    for counts in (size - small, small + 0 * size) if least > 1 else ():
+    small, found = np.arange(1, min_count)[:, None], observed
+    for counts in (size - small, small + 0 * size) if min_count > 1 else ():
         chance = binom.pmf(counts, size, np.minimum(expected / np.maximum(size, 1), 1)) + 1e-300
         is_small: Bools = (counts == observed).any(axis=0)
         found = np.where(is_small, np.average(counts, axis=0, weights=chance), found)

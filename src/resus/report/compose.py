@@ -68,10 +68,10 @@ def compose(title: str, result: Analysis, findings: Findings, command: str) -> R
         opening = appendix.first_page(result, findings.prose.first_page)
         body.insert(0, Section("Summary for the reviewer", [finding[0], Points(finding[1:])]))
     sections = [*opening.sections, *body]
-    least = table.settings.report.min_count
+    min_count = table.settings.report.min_count
     cells = [cell for grid in _by_name(sections, Grid).values() for cell in _cells(grid)]
-    hidden = disclosure.replacements(cells, findings.stated, least)
-    sections = _as_shown(sections, hidden, least)
+    hidden = disclosure.replacements(cells, findings.stated, min_count)
+    sections = _as_shown(sections, hidden, min_count)
     on_top = [opening.headline, *findings.key_figures]
     passages = list(dict.fromkeys([*on_top, *_passages(sections)]))
     overlap = {} if result.training_overlap is None else {"overlap": result.training_overlap}
@@ -177,8 +177,10 @@ def _passages(sections: Sequence[Section]) -> Iterator[str]:
             yield block if isinstance(block, str) else block.text
 
 
-def _as_shown(sections: Sequence[Section], hidden: Mapping[int, Cell], least: int) -> list[Section]:
-    grids = {name: _screened(g, hidden, least) for name, g in _by_name(sections, Grid).items()}
+def _as_shown(
+    sections: Sequence[Section], hidden: Mapping[int, Cell], min_count: int
+) -> list[Section]:
+    grids = {name: _screened(g, hidden, min_count) for name, g in _by_name(sections, Grid).items()}
 
     def shown(block: Block) -> Block | None:
         if isinstance(block, TableFigure):
@@ -188,13 +190,13 @@ def _as_shown(sections: Sequence[Section], hidden: Mapping[int, Cell], least: in
     return [Section(s.title, list(filter(None, map(shown, s.blocks)))) for s in sections]
 
 
-def _screened(grid: Grid, hidden: Mapping[int, Cell], least: int) -> Grid:
+def _screened(grid: Grid, hidden: Mapping[int, Cell], min_count: int) -> Grid:
     if not any(id(cell) in hidden for cell in _cells(grid)):
         return grid
     rows = [[hidden.get(id(cell), cell) for cell in row] for row in grid.rows]
     note = (
         f"{grid.note} A figure is hidden or rounded where it would give away a count under "
-        f"{least}, by itself or by subtraction."
+        f"{min_count}, by itself or by subtraction."
     )
     return replace(grid, rows=rows, note=note.strip())
 

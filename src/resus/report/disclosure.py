@@ -10,6 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from resus.arrays import Floats
+from resus.evaluate.small_counts import any_small
 from resus.report.cells import Cell
 from resus.report.who import BUCKETS, Who
 
@@ -18,16 +19,14 @@ HIDDEN = Cell("hidden", None)
 _ROUNDING = 1e-4
 
 
-def replacements(cells: Sequence[Cell], stated: Sequence[Who], least: int) -> dict[int, Cell]:
+def replacements(cells: Sequence[Cell], stated: Sequence[Who], min_count: int) -> dict[int, Cell]:
     """What to show for each cell that cannot be shown, by its `id`.
 
     `stated` are the counts that the report gives whatever their size.
     """
-
-    def is_small(count: Who | int) -> bool:
-        return 0 < int(count) < least
-
-    small = [count for cell in cells for count in cell.reveals if is_small(count)]
+    small = [
+        count for cell in cells for count in cell.reveals if any_small(count, min_count=min_count)
+    ]
     if not small:
         return {}
     changed = {}
@@ -36,7 +35,7 @@ def replacements(cells: Sequence[Cell], stated: Sequence[Who], least: int) -> di
     def cleared(cell: Cell | None) -> Cell:
         if cell is None:
             return HIDDEN
-        if any(map(is_small, cell.reveals)):
+        if any_small(*cell.reveals, min_count=min_count):
             return cleared(cell.instead)
         new, unrelated = known.beyond(cell.reveals), known_or_small.beyond(cell.reveals)
         if len(unrelated) < len(new):

@@ -19,6 +19,7 @@ from resus.evaluate.discrimination import Ranking, auroc
 from resus.evaluate.estimate import Z_95, Estimate
 from resus.evaluate.instrument import InstrumentSums
 from resus.evaluate.offpolicy import MINIMUMS, Minimums
+from resus.evaluate.small_counts import any_small, rounded
 from resus.evaluate.variance import skew_allowance
 from resus.tables.fingerprint import Fingerprint, fingerprint
 from resus.tables.table import Table
@@ -64,7 +65,7 @@ class Measured(Shared):
         bare = Estimate(estimate.scores, estimate.sites, symmetric)
         # A floor is about sqrt(events) / patients, and so would give away a count.
         events = max(given.floor**2 - floor_once**2, 0) * patients**2
-        floor = np.sqrt(_rounded(events, min_count)) / patients
+        floor = float(np.sqrt(rounded(events, min_count))) / patients
         if estimate.limits:
             floor = max(estimate.high - estimate.value, estimate.value - estimate.low) / Z_95
         return cls(
@@ -247,7 +248,7 @@ def minimum(counted: Bools, needed: int, min_count: int) -> Minimum:
 
 def covers_few(covered: Bools, min_count: int) -> bool:
     """Whether a gain would tell of so few patients' outcomes that it may not be shared."""
-    return bool(0 < covered.sum() < min_count)
+    return any_small(covered.sum(), min_count=min_count)
 
 
 def _blurred_sum(values: Floats | Bools, min_count: int) -> int:
@@ -260,12 +261,7 @@ def _blurred(count: float, secret: Floats | Bools, min_count: int) -> int:
     The noise is seeded by the patients' values, so that it repeats and cannot be worked out.
     """
     rng = np.random.default_rng(int.from_bytes(hashlib.sha256(secret.tobytes()).digest()))
-    return _rounded(max(rng.normal(count, min_count / 2), 0), min_count) if count else 0
-
-
-def _rounded(count: float, min_count: int) -> int:
-    step = max(min_count, 1)
-    return step * round(float(count) / step)
+    return int(rounded(max(rng.normal(count, min_count / 2), 0), min_count)) if count else 0
 
 
 def _in_words(below: float | None, above: float | None, levels: tuple[str, ...]) -> str:

@@ -9,6 +9,7 @@ import polars as pl
 
 from resus.evaluate import before_after
 from resus.evaluate.description import Description, Measure
+from resus.evaluate.small_counts import any_small
 from resus.report import prose
 from resus.report.baseline import baseline
 from resus.report.blocks import Findings
@@ -35,14 +36,14 @@ class Headline:
 
 def headline(result: Description, measure: Measure, within: Measure | None = None) -> Headline:
     """Hidden if it has a small count, or leaves a small remainder of the share it is `within`."""
-    frame, least = result.frame, result.table.settings.report.min_count
+    frame, min_count = result.frame, result.table.settings.report.min_count
     yes, known, _ = (who(frame, chosen) for chosen in measure.of(frame))
     counts = [yes, known - yes]
     counts += [who(frame, within.of(frame)[0]) - yes] if within else []
     if not int(known):
         return Headline(0, Cell("not recorded", None), ())
-    if any(0 < int(patients) < least for patients in counts):
-        stated = [known] if int(known) >= least else []
+    if any_small(*counts, min_count=min_count):
+        stated = [known] if int(known) >= min_count else []
         return Headline(int(known) * len(stated), Cell("hidden", None), stated)
     return Headline(int(known), share(yes, known), (yes, known))
 
@@ -100,7 +101,7 @@ def findings(
         },
         completeness=tables.completeness(answers),
         before_after=before_after,
-        least=result.table.settings.report.min_count,
+        min_count=result.table.settings.report.min_count,
         **context,
     )
     own = {

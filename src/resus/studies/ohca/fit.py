@@ -35,8 +35,8 @@ def validate(model: Model, table: Table) -> OhcaResult:
     evaluation = cross_fit(frame, plan, table.settings.seed, outcomes, saved_policies(model))
     evaluation = replace(evaluation, bias=patients.bias)
     result = _result(table, patients, plan, evaluation, lambda *_: model)
-    least = table.settings.report.min_count
-    policies = {name: gain_share(evaluation.of(name), least, name) for name in (FULL, PROTOCOL)}
+    min_count = table.settings.report.min_count
+    policies = {name: gain_share(evaluation.of(name), min_count, name) for name in (FULL, PROTOCOL)}
     share = site_share(table, evaluation, result.rules).with_(policies=policies)
     return replace(result, is_validation=True, arms={"Validation": frame.height}, share=share)
 

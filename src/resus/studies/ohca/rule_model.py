@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from resus.evaluate.small_counts import any_small
 from resus.model import graph
 from resus.model.facts.ohca import OhcaFacts, SavedCondition, SavedRow, SceneLimits
 from resus.model.model import Model, Policy, Refusal
@@ -56,7 +57,7 @@ def _rows(found: RuleEstimate, min_count: int) -> tuple[SavedRow, ...]:
     saved, rule = [], found.rule
     sizes = [int(row.members.sum()) for row in found.rows]
     others = len(found.passed_over) - sum(sizes)
-    may_count = not any(0 < size < min_count for size in (*sizes, others))
+    may_count = not any_small(*sizes, others, min_count=min_count)
     for words, row, estimate in zip(rule.words, rule.rows, found.rows, strict=True):
         action, last_min = row.action, max(row.action.times_min, default=None)
         left_then = found.contrast.course.left_at_about(np.nan if last_min is None else last_min)

@@ -7,6 +7,7 @@ from matplotlib.figure import Figure as Canvas
 from resus.evaluate import groups
 from resus.evaluate.description import Measure
 from resus.evaluate.instrument import FEWEST_CLUSTERS
+from resus.evaluate.small_counts import any_small
 from resus.report.baseline import quartiles
 from resus.report.blocks import Findings, Grid, TableFigure
 from resus.report.cells import Row, count, decimal, p_value
@@ -52,8 +53,9 @@ _WITH_THEIR_OWN_ITEMS = ("bystander_cpr", "rosc_min", "rosc_on_scene", "ecpr_min
 
 def tell(result: OhcaDescription) -> Findings:
     frame, table = result.frame, result.table
+    min_count = table.settings.report.min_count
     group = who(frame, groups.holds(frame, utstein.COMPARATOR))
-    is_counted = "witness" in table.present and not 0 < int(group) < table.settings.report.min_count
+    is_counted = "witness" in table.present and not any_small(group, min_count=min_count)
     survival = headline(result, utstein.UTSTEIN_SURVIVAL, within=utstein.SURVIVED)
     bystander_cpr = headline(result, utstein.BYSTANDER_CPR)
     passed_over = (*_WITH_THEIR_OWN_ITEMS, *utstein.own_bystander_cpr(table))

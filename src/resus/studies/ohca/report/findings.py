@@ -9,6 +9,7 @@ from resus.clinical import scene_time
 from resus.clinical.termination import FUTILE_SURVIVAL
 from resus.evaluate import groups
 from resus.evaluate.offpolicy import MINIMUMS
+from resus.evaluate.small_counts import any_small
 from resus.report.blocks import Findings
 from resus.report.cells import Cell
 from resus.report.policy.findings import policy_findings
@@ -66,7 +67,7 @@ def tell(result: OhcaResult) -> Findings:
         context |= of_paper.context(result.paper)
     stated = [who(result.cohort.included)]
     long_scenes = who(frame, groups.holds(frame, RESUSCITATION_MIN > HORIZON_MIN))
-    if not 0 < int(long_scenes) < min_count:
+    if not any_small(long_scenes, min_count=min_count):
         stated.append(long_scenes)
     protocol = first_page.of_the_protocol(result, own.ahead)
     return policy_findings(

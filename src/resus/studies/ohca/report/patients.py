@@ -9,6 +9,7 @@ from matplotlib.figure import Figure as Canvas
 from resus.clinical.termination import FUTILE_SURVIVAL
 from resus.evaluate import groups
 from resus.evaluate.estimate import exact_interval, proportion
+from resus.evaluate.small_counts import any_small
 from resus.report.baseline import baseline
 from resus.report.blocks import Grid, TableFigure
 from resus.report.cells import Cell, Row, count, decimal, figures_in, percent, share
@@ -131,7 +132,7 @@ def _row_starts(course: Timeline, min_count: int) -> list[int]:
         later = course.minute >= minute
         sides = (later, ~later & (course.minute >= starts[-1]))
         counts = [n for side in sides for n in np.bincount(course.ending[side])]
-        if later.any() and all(not 0 < n < min_count for n in counts):
+        if later.any() and not any_small(*counts, min_count=min_count):
             starts.append(minute)
     return starts
 
@@ -168,7 +169,7 @@ def flagged_survivors(audit: TerminationAudit, min_count: int) -> Grid:
         row: Row = [name, count(everyone), "", ""]
         if total := int(everyone):
             # The limit for the most that a small count could be gives no count away.
-            is_small = 0 < int(lived) < min_count
+            is_small = any_small(lived, min_count=min_count)
             at_most = min(total, min_count - 1) if is_small else int(lived)
             limit = percent(exact_interval(at_most, total).high, 2).revealing(everyone)
             behind = () if is_small else (lived, everyone - lived)

@@ -13,6 +13,7 @@ from matplotlib.figure import Figure as Canvas
 
 from resus.arrays import Bools, Floats
 from resus.evaluate.control_chart import ControlChart
+from resus.evaluate.small_counts import rounded
 from resus.report import plots, prose
 from resus.report.blocks import Figure, Findings, Grid, TableFigure
 from resus.report.cells import BLANK, Cell, Row, decimal, figures_in, per_100, percent
@@ -39,9 +40,9 @@ _LEAST_DEVIATIONS = 0.4
 
 
 def tell(result: MonitoringResult) -> Findings:
-    found, least = result.monitoring, result.table.settings.report.min_count
-    told = prose.report(PACKAGE, "monitoring.md", result=result, **context(found, least))
-    alerted = _overall(_named(found, "alerts"), least)
+    found, min_count = result.monitoring, result.table.settings.report.min_count
+    told = prose.report(PACKAGE, "monitoring.md", result=result, **context(found, min_count))
+    alerted = _overall(_named(found, "alerts"), min_count)
     return Findings(
         told,
         key_figures={
@@ -50,56 +51,56 @@ def tell(result: MonitoringResult) -> Findings:
             "Months": decimal(len(found.months), 0),
             "Signals of drift": decimal(len(found.signals), 0),
         },
-        summary={"auroc": None, "threshold": result.threshold, **summary(found, least)},
+        summary={"auroc": None, "threshold": result.threshold, **summary(found, min_count)},
         guideline="TRIPOD+AI",
     )
 
 
-def context(found: Monitoring | None, least: int) -> dict[str, Any]:
+def context(found: Monitoring | None, min_count: int) -> dict[str, Any]:
     if found is None:
         return {"monitoring": None}
     labels, visits = np.array(found.months.labels), found.months.total()
     return {
         "monitoring": found,
         "months": found.months.labels,
-        "signals": _signals(found, least),
+        "signals": _signals(found, min_count),
         "partly_in": labels[(found.outcomes_in > 0) & ~found.is_complete].tolist(),
         "none_in": labels[(found.outcomes_in == 0) & (visits > 0)].tolist(),
-        "by_month": lambda: _by_month(found, least),
-        "charts": lambda name, *aspects: _charts(name, aspects, found, least),
+        "by_month": lambda: _by_month(found, min_count),
+        "charts": lambda name, *aspects: _charts(name, aspects, found, min_count),
         "by_period": lambda tested: _by_period(found, tested),
         "performance_chart": _performance_chart(),
-        "min_count": least,
+        "min_count": min_count,
         "drift_rules": rules,
     }
 
 
-def summary(found: Monitoring | None, least: int) -> dict[str, Any]:
+def summary(found: Monitoring | None, min_count: int) -> dict[str, Any]:
     if found is None:
         return {"drift": [], "monitoring": None}
     charted = [one for one in found.measures if one.aspect not in ("calibration", "auroc")]
     return {
-        "drift": _signals(found, least),
+        "drift": _signals(found, min_count),
         "monitoring": {
             "periods": found.months.labels,
             "has_its_outcomes": found.is_complete,
             "measures": [
-                {"aspect": one.aspect, "label": one.label, "values": _values(one, least)}
+                {"aspect": one.aspect, "label": one.label, "values": _values(one, min_count)}
                 for one in charted
             ],
         },
     }
 
 
-def _signals(found: Monitoring, least: int) -> list[dict[str, Any]]:
-    return [_signal(signal, found, least) for signal in found.signals]
+def _signals(found: Monitoring, min_count: int) -> list[dict[str, Any]]:
+    return [_signal(signal, found, min_count) for signal in found.signals]
 
 
-def _signal(signal: Signal, found: Monitoring, least: int) -> dict[str, Any]:
+def _signal(signal: Signal, found: Monitoring, min_count: int) -> dict[str, Any]:
     measure, episode, labels = signal.measure, signal.episode, found.months.labels
     months = np.arange(len(labels))
     during = (episode.first <= months) & (months <= episode.last)
-    values = [_overall(measure, least, chosen) for chosen in (during, measure.is_usual)]
+    values = [_overall(measure, min_count, chosen) for chosen in (during, measure.is_usual)]
     is_over = bool(measure.size[episode.last + 1 :].any())
     [section] = prose.sections(
         PACKAGE,
@@ -119,27 +120,24 @@ def _signal(signal: Signal, found: Monitoring, least: int) -> dict[str, Any]:
     }
 
 
-def _rounded(counts: Floats, least: int) -> Floats:
-    step = max(least, 1)
-    return np.asarray(step * np.round(counts / step))
-
-
-def _value(measure: Watched, total: Floats, size: Floats, least: int) -> Floats:
+def _value(measure: Watched, total: Floats, size: Floats, min_count: int) -> Floats:
     if measure.aspect == "visits":
-        return _rounded(total, least) / np.maximum(size, 1)
+        return rounded(total, min_count) / np.maximum(size, 1)
     if measure.aspect == "calibration":
-        return _rounded(total, least) / np.where(size > 0, size, np.nan)
+        return rounded(total, min_count) / np.where(size > 0, size, np.nan)
     if measure.aspect not in _MEANS:
-        total, size = _rounded(total, least), _rounded(size, least)
-    return np.asarray(total / np.where(size >= max(least, 1e-9), size, np.nan))
+        total, size = rounded(total, min_count), rounded(size, min_count)
+    return np.asarray(total / np.where(size >= max(min_count, 1e-9), size, np.nan))
 
 
-def _values(measure: Watched, least: int) -> Floats:
-    return _value(measure, measure.total, measure.size, least)
+def _values(measure: Watched, min_count: int) -> Floats:
+    return _value(measure, measure.total, measure.size, min_count)
 
 
-def _overall(measure: Watched, least: int, months: Bools | slice = np.s_[:]) -> float:
-    return float(_value(measure, measure.total[months].sum(), measure.size[months].sum(), least))
+def _overall(measure: Watched, min_count: int, months: Bools | slice = np.s_[:]) -> float:
+    return float(
+        _value(measure, measure.total[months].sum(), measure.size[months].sum(), min_count)
+    )
 
 
 def _cell(measure: Watched, value: float) -> Cell:
@@ -152,11 +150,11 @@ def _named(found: Monitoring, aspect: Aspect) -> Watched:
     return next(one for one in found.measures if one.aspect == aspect)
 
 
-def _by_month(found: Monitoring, least: int) -> Grid:
+def _by_month(found: Monitoring, min_count: int) -> Grid:
     shown = [one for one in found.measures if one.aspect in ("visits", "alerts", "not_scored")]
-    visits = _rounded(found.months.total(), least)
-    known = _rounded(found.outcomes_in, least) / np.where(visits > 0, visits, np.nan)
-    columns = [[_cell(one, value) for value in _values(one, least)] for one in shown]
+    visits = rounded(found.months.total(), min_count)
+    known = rounded(found.outcomes_in, min_count) / np.where(visits > 0, visits, np.nan)
+    columns = [[_cell(one, value) for value in _values(one, min_count)] for one in shown]
     columns.append([percent(value, 0) for value in known])
     rows: list[Row] = [
         [label, *(BLANK if cell.data is None else cell for cell in cells)]
@@ -165,7 +163,9 @@ def _by_month(found: Monitoring, least: int) -> Grid:
     return Grid("by_month", ["Month", *(one.label for one in shown), "Outcome known"], rows)
 
 
-def _charts(name: str, aspects: Sequence[Aspect], found: Monitoring, least: int) -> Figure | None:
+def _charts(
+    name: str, aspects: Sequence[Aspect], found: Monitoring, min_count: int
+) -> Figure | None:
     shown = [
         one for one in found.measures if one.aspect in aspects and (one.is_routine or one.episodes)
     ]
@@ -174,8 +174,8 @@ def _charts(name: str, aspects: Sequence[Aspect], found: Monitoring, least: int)
     def draw(canvas: Canvas) -> None:
         panels = canvas.subplots(rows, PANELS_PER_ROW, squeeze=False).ravel()
         for axes, measure in zip(panels, shown, strict=False):
-            usual = _overall(measure, least, measure.is_usual)
-            _panel(axes, _values(measure, least), usual, found.months.labels)
+            usual = _overall(measure, min_count, measure.is_usual)
+            _panel(axes, _values(measure, min_count), usual, found.months.labels)
             title = (
                 f"{measure.label}: impossible" if measure.aspect == "impossible" else measure.label
             )

@@ -109,7 +109,7 @@ def _context(result: TriageResult) -> dict[str, Any]:
 
 
 def _summary(result: TriageResult) -> dict[str, Any]:
-    performance, least = result.performance, result.table.settings.report.min_count
+    performance, min_count = result.performance, result.table.settings.report.min_count
     others = {name: one for name, one in performance.comparisons.items() if name != MODEL}
     summary = {
         **own_scores.flat(performance.metrics),
@@ -117,7 +117,7 @@ def _summary(result: TriageResult) -> dict[str, Any]:
         "test_patients": performance.visits.frame.height,
         "test_events": performance.visits.events,
         "without_rules": own_scores.flat(performance.without_rules),
-        "comparators": own_scores.of_comparators(others, least),
+        "comparators": own_scores.of_comparators(others, min_count),
         "scores": own_scores.summary(performance.scores),
     }
     if fitted := result.development:
@@ -129,7 +129,7 @@ def _summary(result: TriageResult) -> dict[str, Any]:
     if result.shift:
         summary["training_event_rate"] = TriageFacts.of(result.model.facts).event_rate
         summary["familiar_complaints"] = result.shift.familiar_complaints
-        summary |= drift.summary(result.monitoring, least)
+        summary |= drift.summary(result.monitoring, min_count)
     if choice := TriageFacts.of(result.model.facts).threshold_choice:
         summary["threshold_choice"] = {
             **choice.model_dump(),

@@ -8,6 +8,7 @@ from typing import Any
 
 from resus.evaluate.discrimination import FEW_EVENTS
 from resus.evaluate.estimate import Estimate, Interval
+from resus.evaluate.small_counts import any_small
 from resus.report import prose
 from resus.report.blocks import Exhibit, Findings, Grid, TableFigure
 from resus.report.cells import Row, decimal, p_value
@@ -28,17 +29,17 @@ WORTH_SAYING = 0.05
 
 
 def tell(result: ScoreComparison) -> Findings:
-    visits, least = result.visits, result.table.settings.report.min_count
+    visits, min_count = result.visits, result.table.settings.report.min_count
     own = {one.score.label for one in result.scores.values()}
     context = {"result": result, "visits": visits, "comparisons": result.comparisons}
     published = {name: one for name, one in result.comparisons.items() if name not in own}
     return Findings(
-        prose.report(PACKAGE, "compare.md", **context, **shared_context(result.scores, least)),
+        prose.report(PACKAGE, "compare.md", **context, **shared_context(result.scores, min_count)),
         key_figures={},
         summary={
             "events": visits.events,
             "scores": summary(result.scores),
-            "comparators": of_comparators(published, least),
+            "comparators": of_comparators(published, min_count),
         },
         guideline="TRIPOD+AI",
         stated=stated(result.comparisons.values(), visits),
@@ -117,12 +118,13 @@ def of_comparators(comparisons: Mapping[str, Comparison], min_count: int) -> dic
             "uses_model": one.comparator.uses_model,
             "patients": one.patients,
             "events": one.events,
-            "partial_for": None if 0 < (n := one.comparator.partial_for) < min_count else n,
+            "partial_for": None if any_small(partial_for, min_count=min_count) else partial_for,
             "auroc": one.auroc,
             "model_lead": one.model_lead,
             "accuracy": one.accuracy,
         }
         for listed, one in comparisons.items()
+        for partial_for in [one.comparator.partial_for]
         for name in (listed, *one.comparator.same_as)
     }
 

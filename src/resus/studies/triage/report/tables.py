@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from resus.arrays import Bools
+from resus.evaluate.small_counts import any_small
 from resus.model.facts.triage import CaseMixMeasure
 from resus.report.baseline import baseline
 from resus.report.blocks import Grid
@@ -103,7 +104,7 @@ def _between_rows(performance: Performance, min_count: int) -> list[Bools]:
         for place in places:
             between[place] = listed[place].alert ^ shown
             counts = np.bincount(outcome[between[place]], minlength=2)
-            if not ((counts > 0) & (counts < min_count)).any():
+            if not any_small(*counts, min_count=min_count):
                 shown = listed[place].alert
     return between
 

@@ -7,6 +7,7 @@ from matplotlib.figure import Figure as Canvas
 from resus.arrays import Array, Floats
 from resus.evaluate.binned import Binned, means_by
 from resus.evaluate.estimate import proportion
+from resus.evaluate.small_counts import any_small
 from resus.report.blocks import Figure
 from resus.report.plots import AMBER, BLUE, GREY, INK, ORANGE, REFERENCE, as_percent
 from resus.studies.ohca.paper import values
@@ -97,7 +98,7 @@ def _draw_rates(
     xs, shown = [], []
     for place, mean, size in zip(places, rates.means, rates.sizes, strict=True):
         events = round(mean * size)
-        is_small = any(0 < count < min_count for count in (events, size - events))
+        is_small = any_small(events, size - events, min_count=min_count)
         if not is_small and (rate := proportion(events, size)):
             xs.append(place)
             shown.append(rate)
