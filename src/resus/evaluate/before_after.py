@@ -7,6 +7,7 @@ from scipy.special import expit, stdtrit
 
 from resus.arrays import Array, Bools
 from resus.evaluate.case_mix import risk_model
+from resus.evaluate.discrimination import rarer_count
 from resus.evaluate.estimate import Z_95, Interval
 
 # A straight trend is believed for this far on each side of the date.
@@ -42,8 +43,7 @@ def step_at(
     `other_dates`, in those days too, gets a step of its own. `slack` widens the interval.
     """
     for side in sides(days):
-        events = outcome[side].sum()
-        if min(events, side.sum() - events) < FEWEST_EVENTS or np.ptp(days[side]) < FEWEST_DAYS:
+        if rarer_count(outcome[side] > 0) < FEWEST_EVENTS or np.ptp(days[side]) < FEWEST_DAYS:
             return None
     inside = np.logical_or(*sides(days))
     days, outcome, years = days[inside], outcome[inside], days[inside] / _YEAR_DAYS

@@ -8,6 +8,7 @@ import polars as pl
 from scipy.special import expit
 
 from resus.arrays import Array, Floats, Ints
+from resus.evaluate.discrimination import rarer_count
 from resus.learn.logistic import fit_logistic, gram
 
 # The precision of a normal prior on each coefficient. It lets a few dozen events support the model.
@@ -54,7 +55,7 @@ def case_mix_design(traits: pl.DataFrame, outcome: Array, site: Ints) -> Array:
     is the mean, with a term of its own. Where events allow, each trait also interacts with the
     overall risk, since a site's mix can otherwise pass for its performance in a large registry.
     """
-    affordable = int(min(outcome.sum(), (1 - outcome).sum())) // _EVENTS_A_TERM
+    affordable = rarer_count(outcome > 0) // _EVENTS_A_TERM
     by_trait = [list(_terms(trait, site, affordable // max(traits.width, 1))) for trait in traits]
     terms = [np.ones(len(outcome), np.float32), *(term for own in by_trait for term in own)]
     design = np.array(terms).T

@@ -19,8 +19,12 @@ class ControlChart:
 
     @property
     def signals(self) -> Ints:
-        """1 above the limits, -1 below them, and otherwise 0."""
-        return (self.values > self.high).astype(np.int64) - (self.values < self.low)
+        return outside_limits(self.values, self.low, self.high)
+
+
+def outside_limits(values: Floats, low: Floats, high: Floats) -> Ints:
+    """1 above the limits, -1 below them, and otherwise 0."""
+    return (values > high).astype(np.int64) - (values < low)
 
 
 def share_chart(

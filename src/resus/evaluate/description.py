@@ -17,6 +17,7 @@ from resus.evaluate.control_chart import (
     lasting_shift,
     share_chart,
 )
+from resus.evaluate.discrimination import rarer_count
 from resus.evaluate.periods import Periods
 from resus.evaluate.results import Analysis
 from resus.evaluate.sites import SiteComparison, compare_sites
@@ -189,7 +190,7 @@ def _over_time(
     false_alarm, trends = FALSE_ALARM / (2 * len(varied) + 1), []
     for measure in varied:
         yes, known, _ = answers[measure]
-        rarer = min(yes.sum(), known.sum() - yes.sum()) / frame.height
+        rarer = rarer_count(yes[known]) / frame.height
         own = periods.by_size(dates, _EVENTS_A_PERIOD * max(1 / rarer, 4)) or usual
         events, trials, unknown = map(own.total, answers[measure])
         chart = share_chart(events, trials, false_alarm, unknown=unknown)
@@ -200,7 +201,7 @@ def _over_time(
 
 
 def _is_varied(yes: Bools, known: Bools) -> bool:
-    return bool(min(yes.sum(), known.sum() - yes.sum()) >= _EVENTS_A_PERIOD)
+    return rarer_count(yes[known]) >= _EVENTS_A_PERIOD
 
 
 def _events(

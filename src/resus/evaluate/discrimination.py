@@ -13,6 +13,7 @@ from resus.evaluate.estimate import Z_95, Estimate, Interval
 FEW_EVENTS = 10
 # The bootstrap pools neighbouring scores beyond this many, which moves its spread by under 1%.
 MAX_BOOTSTRAP_STEPS = 128
+_ROC_POINTS = 400
 
 
 @dataclass(frozen=True)
@@ -111,13 +112,13 @@ def average_precision(ranking: Ranking) -> Interval | None:
     return Interval(value, expit(logit(value) - half), expit(logit(value) + half))
 
 
-def roc_curve(ranking: Ranking, points: int = 400) -> tuple[Floats, Floats]:
+def roc_curve(ranking: Ranking) -> tuple[Floats, Floats]:
     """False and true positive rates, thinned for drawing."""
     false, true = (
         np.append(0, np.cumsum(counts[::-1])) / counts.sum()
         for counts in (ranking.others, ranking.events)
     )
-    kept = np.unique(np.searchsorted(false + true, np.linspace(0, 2 - 1e-12, points)))
+    kept = np.unique(np.searchsorted(false + true, np.linspace(0, 2 - 1e-12, _ROC_POINTS)))
     return false[kept], true[kept]
 
 

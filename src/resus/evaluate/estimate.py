@@ -32,6 +32,10 @@ class Interval:
     def transformed(self, increasing: Callable[[float], float]) -> "Interval":
         return Interval(increasing(self.value), increasing(self.low), increasing(self.high))
 
+    def scaled(self, factor: float) -> "Interval":
+        """By a factor of 0 or more."""
+        return self.transformed(lambda value: value * factor)
+
     def __sub__(self, other: object) -> NoReturn:
         raise TypeError("An interval has no patients' scores to pair. Subtract two `Estimate`s.")
 
@@ -183,3 +187,8 @@ def rate(happened: Bools, sites: Ints | None = None) -> Interval | None:
     by_patient, by_site = Estimate(happened * 1.0), Estimate(happened * 1.0, sites)
     worth = ((by_patient.high - by_patient.low) / (by_site.high - by_site.low)) ** 2
     return proportion(happened.sum() * worth, len(happened) * worth)
+
+
+def to_two_figures(number: float) -> float:
+    """For a size or a time that is only a guide."""
+    return float(f"{number:.2g}")

@@ -15,6 +15,7 @@ from scipy import optimize, special
 
 from resus.arrays import Floats
 from resus.evaluate.estimate import Z_95, Interval
+from resus.evaluate.variance import SamplingError, clustered_error
 
 # On which the limits are symmetric: "log" keeps them above 0, and "logit" within 0 to 1.
 Scale = Literal["identity", "log", "logit"]
@@ -68,12 +69,12 @@ def meta_analysis(
     if len(y) == 1:
         return Pooled(_around(mean, half, scale), None, None, (1.0,))
 
-    odds = w**2 / (1 - w)
-    if (between := float(odds @ (y - mean) ** 2)) > within:
-        freedom = 1 / (w @ w + odds.sum() ** 2 - odds @ odds) * (between / (between - within)) ** 2
-        half = max(half, special.stdtrit(freedom, 0.975) * np.sqrt(between))
-    spread, tau = _spread(y, variance, w)
-    half_for_new_site = _half_width(np.sqrt(within + (1 + w @ w) * tau**2))
+    error, freedom = clustered_error(w * (y - mean), w)
+    if (between := error**2) > within:
+        freedom *= (between / (between - within)) ** 2
+        half = max(half, SamplingError(error, freedom).half_width)
+    spread, tau = _heterogeneity(y, variance, w)
+    half_for_new_site = _mixture_half_width(np.sqrt(within + (1 + w @ w) * tau**2))
     return Pooled(
         overall=_around(mean, half, scale),
         spread=spread,
@@ -82,7 +83,7 @@ def meta_analysis(
     )
 
 
-def _spread(y: Floats, variance: Floats, w: Floats) -> tuple[Interval, Floats]:
+def _heterogeneity(y: Floats, variance: Floats, w: Floats) -> tuple[Interval, Floats]:
     """Tau by restricted maximum likelihood, and its posterior's quantiles at `_GRID`.
 
     With u = 1 / (v + tau²), and d the values less their u-weighted mean,
@@ -108,7 +109,7 @@ def _spread(y: Floats, variance: Floats, w: Floats) -> tuple[Interval, Floats]:
     return spread, np.interp(_GRID, below, tau)
 
 
-def _half_width(deviations: Floats) -> float:
+def _mixture_half_width(deviations: Floats) -> float:
     """Of the central 95% of an even mixture of normal errors with these standard deviations.
 
     Mixing over tau allows for its being uncertain, as in Nagashima, Noma and Furukawa (2019).

@@ -189,11 +189,11 @@ def effective_size(weight: Floats) -> float:
     return float(scaled.sum() ** 2 / (scaled**2).sum())
 
 
-def overlap(logs: Logs, policy: Floats, outcome: Bools, minimums: Minimums = MINIMUMS) -> Overlap:
+def overlap(logs: Logs, policy: Floats, outcome: Bools) -> Overlap:
     """`outcome` has one value per patient."""
     by_row = weights(logs, policy)
     weight = by_row[logs.first + logs.lengths - 1]
-    unsupported = (policy * (logs.behaviour < minimums.support)).sum(axis=1)
+    unsupported = (policy * (logs.behaviour < MINIMUMS.support)).sum(axis=1)
     reached = np.where(logs.step == 0, 1, np.roll(by_row, 1))
     share = min(1.0, float((reached * unsupported).sum() / len(weight)))
     return Overlap.of(weight, outcome, share)

@@ -8,6 +8,7 @@ from scipy.stats import binom
 
 from resus.arrays import Array, Bools, Floats, Ints
 from resus.evaluate.case_mix import RiskModel, risk_model
+from resus.evaluate.control_chart import outside_limits
 from resus.evaluate.estimate import Z_95, Interval
 
 # The chance that any site is flagged when all are equal. The rest of 5% is for approximations.
@@ -38,8 +39,7 @@ class SiteComparison:
 
     @property
     def signals(self) -> Ints:
-        """1 above the limits, -1 below them, and otherwise 0."""
-        return (self.observed > self.high).astype(np.int64) - (self.observed < self.low)
+        return outside_limits(self.observed, self.low, self.high)
 
 
 def compare_sites(

@@ -73,12 +73,7 @@ class Adjustment:
 def sampling_error(scores: Floats, sites: Ints | None = None) -> SamplingError:
     """The plain error of a mean of n scores: by patient, or clustered by site if that is wider.
 
-    By patient it is sd / sqrt(n). By site it is Bell and McCaffrey's (2002) CR2 estimator,
-
-        sqrt(sum over sites g of T_g² / (1 - n_g / n)) / n,
-
-    where T_g is the site's sum of centred scores. Satterthwaite's degrees of freedom keep a few
-    large sites from passing for many. `scores` and `sites` are (patients,).
+    By patient it is sd / sqrt(n). `scores` and `sites` are (patients,).
     """
     patients = len(scores)
     if patients < 2:
@@ -88,12 +83,21 @@ def sampling_error(scores: Floats, sites: Ints | None = None) -> SamplingError:
         return by_patient
     share = np.bincount(sites) / patients
     totals = np.bincount(sites, scores - scores.mean())
-    odds = share**2 / (1 - share)
-    by_site = SamplingError(
-        float(np.sqrt((totals**2 / (1 - share)).sum()) / patients),
-        float(1 / ((share**2).sum() + odds.sum() ** 2 - (odds**2).sum())),
-    )
+    by_site = clustered_error(totals / patients, share)
     return max(by_patient, by_site, key=lambda error: error.half_width)
+
+
+def clustered_error(deviations: Floats, shares: Floats) -> SamplingError:
+    """Bell and McCaffrey's (2002) CR2 estimator, sqrt(sum of d² / (1 - w)), of a weighted mean.
+
+    A site has the share w of the weight, and adds d to the mean of the centred values. Both are
+    (sites,). Satterthwaite's degrees of freedom keep a few large sites from passing for many.
+    """
+    odds = shares**2 / (1 - shares)
+    return SamplingError(
+        float(np.sqrt((deviations**2 / (1 - shares)).sum())),
+        float(1 / (shares @ shares + odds.sum() ** 2 - odds @ odds)),
+    )
 
 
 def skew_allowance(scores: Floats) -> float:

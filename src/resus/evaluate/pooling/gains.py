@@ -35,10 +35,6 @@ class PooledGain:
     def lowers_recovery(self) -> bool:
         return _lowers(self.recovery_gain)
 
-    @property
-    def fails_control(self) -> bool:
-        return _fails(self.lead_over_control)
-
 
 def pooled_gain(shares: Mapping[str, GainShare]) -> PooledGain:
     """Each site weighs as its patients do, so the estimand is that of one central analysis."""
@@ -61,7 +57,7 @@ def pooled_gain(shares: Mapping[str, GainShare]) -> PooledGain:
             gain.overall if gain else None,
             action_is_decision=is_decision,
             check=habits.outcome,
-            is_contradicted=_lowers(recovery) or _fails(lead),
+            is_contradicted=_lowers(recovery) or (lead is not None and lead.overall.low <= 0),
         ),
         shortfall=short,
         patients=patients,
@@ -113,7 +109,3 @@ def _lack_of_overlap(sums: Collection[WeightSums]) -> str | None:
 
 def _lowers(recovery_gain: BySite | None) -> bool:
     return recovery_gain is not None and recovery_gain.overall.high < 0
-
-
-def _fails(lead_over_control: BySite | None) -> bool:
-    return lead_over_control is not None and lead_over_control.overall.low <= 0

@@ -63,12 +63,12 @@ class Chart:
         return self.page_start is not None and self.page_start >= since
 
 
-def from_bundle(document: object, place: str = "Bundle") -> Chart:
-    patients, encounters, observations, page = _contents(document, place)
+def from_bundle(document: object) -> Chart:
+    patients, encounters, observations, page = _contents(document, "Bundle")
     if len(patients) != 1:
-        raise refusal(f"{place}.entry", f"It has {len(patients)} Patients. Send exactly one.")
+        raise refusal("Bundle.entry", f"It has {len(patients)} Patients. Send exactly one.")
     if len(encounters) > 1:
-        raise refusal(f"{place}.entry", "It has several Encounters. Send only the present one.")
+        raise refusal("Bundle.entry", "It has several Encounters. Send only the present one.")
     return _checked(patients[0], next(iter(encounters), None), observations, page)
 
 

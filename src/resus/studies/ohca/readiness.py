@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 from scipy.special import fdtrc
 
+from resus.evaluate.estimate import to_two_figures
 from resus.evaluate.instrument import FEWEST_CLUSTERS, Source
 from resus.studies.ohca.cohort import select
 from resus.studies.ohca.evaluation.gains import FEWEST_EVENTS
@@ -111,7 +112,7 @@ def readiness(table: Table, arrests: pl.DataFrame) -> Readiness:
     departures = fitted.included.filter(_LEFT_UNDER_CPR).height
     status: Status = "too_few" if rarer < FEWEST_EVENTS else "enough"
     # From a handful of survivors the number would be a guess, and would give their count away.
-    needed = int(float(f"{arrests.height * FEWEST_EVENTS / rarer:.2g}")) if rarer >= 10 else None
+    needed = int(to_two_figures(arrests.height * FEWEST_EVENTS / rarer)) if rarer >= 10 else None
     return Readiness(
         "biased" if fitted.bias else status,
         usable=round(20 * usable / arrests.height) / 20,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from resus.evaluate.estimate import Estimate, Interval
+from resus.evaluate.estimate import Estimate, Interval, to_two_figures
 from resus.report.blocks import Grid
 from resus.report.cells import Cell, Row, decimal, in_all, points
 from resus.report.policy.exhibits import points_among
@@ -61,7 +61,7 @@ class OutlookExhibits:
     def survivors(self, outlook: Outlook) -> Interval | None:
         """By the models, in the `period`."""
         gain = outlook.model_gain
-        return gain.interval.transformed(lambda value: value * self.arrests) if gain else None
+        return gain.interval.scaled(self.arrests) if gain else None
 
     def survivors_shown(self, outlook: Outlook) -> Cell:
         return in_all(self.survivors(outlook), signed=True)
@@ -75,10 +75,9 @@ class OutlookExhibits:
         }
 
     def years(self, patients: int | None) -> float | None:
-        """To two figures."""
         if patients is None or not self.result.arrests_a_year:
             return None
-        return float(f"{patients / self.result.arrests_a_year:.2g}")
+        return to_two_figures(patients / self.result.arrests_a_year)
 
     def model_gains(self) -> Grid:
         recovery = ["Gain in good recovery"] if self.result.usual_recovery else []
@@ -119,7 +118,7 @@ class OutlookExhibits:
             "no_size_because": outlook.no_size_because,
             "to_settle": needed
             and {
-                "assumed_gain_among_them": float(f"{outlook.assumed_gain:.2g}"),
+                "assumed_gain_among_them": to_two_figures(outlook.assumed_gain),
                 "patients_for_any_verdict": needed.fewest,
                 "years_for_any_verdict": self.years(needed.fewest),
                 "patients_by_gain_among_them": _by_gain(outlook),
@@ -132,8 +131,7 @@ class OutlookExhibits:
         """Each of `TOTALS`, in the `period`."""
 
         def total(each: Estimate | None, scale: float) -> Interval | None:
-            factor = scale * self.arrests
-            return each.interval.transformed(lambda value: value * factor) if each else None
+            return each.interval.scaled(scale * self.arrests) if each else None
 
         in_costs = (costs.transports, costs.minutes, costs.terminations) if costs else [None] * 3
         totals = map(total, (survival, recovery, *in_costs), (1, 1, 1, 1 / 60, 1))

@@ -8,7 +8,7 @@ import polars as pl
 
 from resus.arrays import Floats
 from resus.evaluate import groups
-from resus.evaluate.estimate import Estimate, Interval
+from resus.evaluate.estimate import Estimate
 from resus.report.blocks import Grid
 from resus.report.cells import VERDICTS, Cell, Row, count, decimal, percent, points, share
 from resus.report.who import who
@@ -124,11 +124,7 @@ def costs(result: OhcaResult) -> Grid:
             (found.transports, 1000, 0),
         )
         return [
-            decimal(
-                Interval(scale * each.value, scale * each.low, scale * each.high),
-                digits,
-                signed=signed,
-            )
+            decimal(each.interval.scaled(scale), digits, signed=signed)
             for each, scale, digits in amounts
         ]
 

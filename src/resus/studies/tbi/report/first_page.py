@@ -34,7 +34,7 @@ class Proposal:
 
     @property
     def survivors(self) -> Interval | None:
-        return self.gain.interval.transformed(lambda gain: gain * PATIENTS) if self.gain else None
+        return self.gain.interval.scaled(PATIENTS) if self.gain else None
 
 
 def of_the_advice(result: StaysResult) -> Proposal:
