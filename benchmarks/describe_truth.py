@@ -13,9 +13,9 @@ from scipy.special import expit
 
 import resus
 from resus.arrays import Array, Floats
-from resus.evaluate.before_after import step_at
+from resus.evaluate.before_after import interrupted_time_series
 from resus.evaluate.case_mix import case_mix_design
-from resus.evaluate.control_chart import lasting_shift, share_chart
+from resus.evaluate.control_chart import lasting_shift, p_chart
 from resus.evaluate.sites import compare_sites
 
 TRAITS = ("age", "sex", "witness", "shockable", "public_place", "bystander_aed", "diabetes")
@@ -79,7 +79,7 @@ def step_trial(
     risk = expit(logit + effect * (days >= 0))
     outcome = 1.0 * (rng.random(size) < risk)
     design = case_mix_design(patients.select(TRAITS), outcome, np.zeros(size, np.int64))
-    step = step_at(design, outcome, days, np.array([]), 0)
+    step = interrupted_time_series(design, outcome, days, np.array([]), 0)
     assert step is not None
     low, high = step.difference.low, step.difference.high
     truth = float((risk - expit(logit))[days >= 0].mean())
@@ -90,7 +90,7 @@ def chart_trial(size: int, months: int, rng: np.random.Generator) -> dict[str, f
     """One steady chart, with the 5% shared between its limits and its test of a lasting change."""
     trials = rng.poisson(size, months) * 1.0
     events = rng.binomial(trials.astype(int), 0.1) * 1.0
-    is_outside = share_chart(events, trials, 0.025).signals.any()
+    is_outside = p_chart(events, trials, 0.025).signals.any()
     return {"any signal": bool(is_outside or lasting_shift(events, trials, 0 * trials, 0.025))}
 
 

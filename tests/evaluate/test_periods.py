@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from resus.evaluate.control_chart import count_chart, lasting_shift, share_chart
+from resus.evaluate.control_chart import count_chart, lasting_shift, p_chart
 from resus.evaluate.periods import by_size, divided
 
 
@@ -45,7 +45,7 @@ def test_a_partial_month_is_no_fall_in_numbers_and_a_mistyped_year_is_no_period(
 
 def test_limits_are_exact_for_small_counts():
     # Each tail may hold 0.05 / 4. Of 10 trials at 0.1, P(4 or more) is 0.0128, and P(5...) 0.0016.
-    chart = share_chart(np.array([4.0, 5, 0]), np.array([10.0, 10, 0]), 0.05, centre=0.1)
+    chart = p_chart(np.array([4.0, 5, 0]), np.array([10.0, 10, 0]), 0.05, centre=0.1)
     assert chart.high[:2].tolist() == [0.4, 0.4]
     assert chart.signals.tolist() == [0, 1, 0]
 
@@ -53,12 +53,12 @@ def test_limits_are_exact_for_small_counts():
 def test_a_lasting_change_is_found_inside_the_limits_and_a_spike_is_none():
     trials, step, spike = np.full(24, 300.0), np.repeat([30.0, 45], 12), np.full(24, 30.0)
     spike[20] = 150
-    assert not share_chart(step, trials, 0.05).signals.any()
+    assert not p_chart(step, trials, 0.05).signals.any()
     assert lasting_shift(step, trials, 0 * trials, 0.05) == (12, 1)
     assert lasting_shift(spike, trials, 0 * trials, 0.05) is None
 
 
 def test_outcomes_that_are_still_to_come_are_no_signal():
     events, trials = np.array([100.0] * 11 + [40]), np.array([1000.0] * 11 + [940])
-    assert share_chart(events, trials, 0.05).signals[-1] == -1
-    assert not share_chart(events, trials, 0.05, unknown=1000 - trials).signals.any()
+    assert p_chart(events, trials, 0.05).signals[-1] == -1
+    assert not p_chart(events, trials, 0.05, unknown=1000 - trials).signals.any()

@@ -3,7 +3,7 @@ import polars as pl
 import pytest
 from scipy.special import expit
 
-from resus.evaluate.before_after import step_at
+from resus.evaluate.before_after import interrupted_time_series
 from resus.evaluate.case_mix import case_mix_design
 from resus.evaluate.sites import compare_sites
 
@@ -53,7 +53,7 @@ def test_a_step_is_told_from_trend_and_case_mix(step):
     risk = expit(usual + step * (days >= 0))
     outcome = 1.0 * (rng.random(len(days)) < risk)
     design = case_mix_design(pl.DataFrame({"easy": easy}), outcome, np.zeros(len(days), int))
-    found = step_at(design, outcome, days, np.array([]), 0).difference
+    found = interrupted_time_series(design, outcome, days, np.array([]), 0).difference
     assert outcome[days >= 0].mean() - outcome[days < 0].mean() > 0.08
     assert found.value == pytest.approx((risk - expit(usual))[days >= 0].mean(), abs=0.02)
     assert found.high - found.low < 0.04

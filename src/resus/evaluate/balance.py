@@ -6,7 +6,7 @@ from scipy import special
 from resus.arrays import Array, Floats
 
 
-def rank_test(counts: Array) -> float:
+def kruskal_wallis_test(counts: Array) -> float:
     """Kruskal and Wallis's p, from counts by ascending value (rows) and group (columns).
 
     With two groups it is the Mann-Whitney test, without a continuity correction.

@@ -30,7 +30,7 @@ def sides(days: Array) -> tuple[Bools, Bools]:
     return (days >= -WINDOW_DAYS) & (days < 0), (days >= 0) & (days < WINDOW_DAYS)
 
 
-def step_at(
+def interrupted_time_series(
     design: Array, outcome: Array, days: Array, other_dates: Array, slack: float
 ) -> Step | None:
     """Interrupted time series on single patients: logit p = case mix + season + a·t + d·[t >= 0].

@@ -27,7 +27,7 @@ def outside_limits(values: Floats, low: Floats, high: Floats) -> Ints:
     return (values > high).astype(np.int64) - (values < low)
 
 
-def share_chart(
+def p_chart(
     events: Floats,
     trials: Floats,
     false_alarm: float,
@@ -55,7 +55,7 @@ def share_chart(
 def count_chart(counts: Floats, days: Floats, false_alarm: float) -> ControlChart:
     """Of patients in each period, if they come at one rate a day. The total is taken as given."""
     total = np.full(len(counts), counts.sum())
-    shares = share_chart(counts, total, false_alarm, centre=days / days.sum())
+    shares = p_chart(counts, total, false_alarm, centre=days / days.sum())
     low, high = (np.round(limit * total) for limit in (shares.low, shares.high))
     return ControlChart(counts, shares.centre * total, low, high)
 
@@ -78,8 +78,8 @@ def lasting_shift(
     if not known.all():
         return None
     side, slack = 1 if excess[split:].sum() > 0 else -1, round(excess_unknown(known, gaps).max())
-    chance = hypergeom(int(known.sum()), int(yes.sum()), int(known[1]))
-    tail = chance.sf(yes[1] - slack - 1) if side > 0 else chance.cdf(yes[1] + slack)
+    null = hypergeom(int(known.sum()), int(yes.sum()), int(known[1]))
+    tail = null.sf(yes[1] - slack - 1) if side > 0 else null.cdf(yes[1] + slack)
     return (split, side) if tail < false_alarm / (2 * len(earlier)) else None
 
 

@@ -15,7 +15,7 @@ from resus.evaluate.control_chart import (
     count_chart,
     excess_unknown,
     lasting_shift,
-    share_chart,
+    p_chart,
 )
 from resus.evaluate.discrimination import rarer_count
 from resus.evaluate.periods import Periods
@@ -193,7 +193,7 @@ def _over_time(
         rarer = rarer_count(yes[known]) / frame.height
         own = periods.by_size(dates, _EVENTS_A_PERIOD * max(1 / rarer, 4)) or usual
         events, trials, unknown = map(own.total, answers[measure])
-        chart = share_chart(events, trials, false_alarm, unknown=unknown)
+        chart = p_chart(events, trials, false_alarm, unknown=unknown)
         trends.append(
             Trend(measure, own, chart, lasting_shift(events, trials, unknown, false_alarm))
         )
@@ -214,6 +214,8 @@ def _events(
         before, after = before_after.sides(day - date)
         gaps = [(side & ~known).sum() / max(side.sum(), 1) for side in (before, after)]
         others = dates[dates != date] - date
-        step = before_after.step_at(design, outcome, day[known] - date, others, np.ptp(gaps))
+        step = before_after.interrupted_time_series(
+            design, outcome, day[known] - date, others, np.ptp(gaps)
+        )
         events.append(Event(event, before & known, after & known, step))
     return tuple(events)

@@ -185,8 +185,8 @@ def rate(happened: Bools, sites: Ints | None = None) -> Interval | None:
     if sites is None or len(happened) < 2 or happened.all() or not happened.any():
         return proportion(happened.sum(), len(happened))
     by_patient, by_site = Estimate(happened * 1.0), Estimate(happened * 1.0, sites)
-    worth = ((by_patient.high - by_patient.low) / (by_site.high - by_site.low)) ** 2
-    return proportion(happened.sum() * worth, len(happened) * worth)
+    design_effect = ((by_site.high - by_site.low) / (by_patient.high - by_patient.low)) ** 2
+    return proportion(happened.sum() / design_effect, len(happened) / design_effect)
 
 
 def to_two_figures(number: float) -> float:

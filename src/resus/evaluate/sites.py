@@ -14,9 +14,9 @@ from resus.evaluate.estimate import Z_95, Interval
 # The chance that any site is flagged when all are equal. The rest of 5% is for approximations.
 FALSE_ALARM = 0.04
 # Of the half-normal prior on the spread of the sites' log odds. It is a median odds ratio of 1.6.
-_USUAL_SPREAD = 0.5
-_UNUSUAL = 0.1
-_SPREADS = np.linspace(0.01, 1.4, 70) ** 2
+_PRIOR_SCALE = 0.5
+_OUTLIER_SHARE = 0.1
+_TAU_GRID = np.linspace(0.01, 1.4, 70) ** 2
 _RISK_STEP = 0.01
 
 
@@ -72,7 +72,7 @@ def compare_sites(
         leverage = np.minimum(np.einsum("st,tu,su->s", b, model.covariance, b) / plain, 1e6)
         variance = plain * np.where(is_reference, np.maximum(1 - leverage, 1e-6), 1 + leverage)
         skew = third / plain * np.where(is_reference, 1 - 2 * leverage, 1)
-        below, above = (_reach(z, variance, side * skew) + slack for side in (-1, 1))
+        below, above = (_cornish_fisher(z, variance, side * skew) + slack for side in (-1, 1))
         misfit = np.maximum((observed - expected) / above, (expected - observed) / below)
         misfits = np.flatnonzero(is_reference & (misfit > 1))
         room = is_reference.sum() - (np.count_nonzero(size) // 2 + 1)
@@ -85,9 +85,13 @@ def compare_sites(
     kept = np.where(
         is_reference, (1 - leverage) / np.maximum(1 - share, 1e-6), (1 + share) / (1 + leverage)
     ).clip(1e-3, 1)
-    shift, information = _own_effects(model, site, _blurred(observed, expected, size, min_count))
+    shift, information = _site_log_odds_ratios(
+        model, site, _small_counts_imputed(observed, expected, size, min_count)
+    )
     precision = np.where(size >= max(min_count, 1), information * kept, 0) + 1e-9
-    centre, effects, errors, spread = _shrunk(shift / np.where(is_reference, kept, 1), precision)
+    centre, effects, errors, spread = _posterior_effects(
+        shift / np.where(is_reference, kept, 1), precision
+    )
     logits, counts = np.unique((model.logit / _RISK_STEP).round() * _RISK_STEP, return_counts=True)
     standardised = tuple(
         Interval(effect, effect - Z_95 * error, effect + Z_95 * error).transformed(
@@ -100,7 +104,7 @@ def compare_sites(
     return SiteComparison(observed, expected, *limits, standardised, effects - centre, ratio)
 
 
-def _reach(z: float, variance: Floats, skew: Floats) -> Floats:
+def _cornish_fisher(z: float, variance: Floats, skew: Floats) -> Floats:
     """To the quantile at z, from the mean. `skew` is the third cumulant over the variance."""
     deviation = np.sqrt(variance)
     # On the short side the expansion turns back on itself, and is held at its turning point.
@@ -108,17 +112,17 @@ def _reach(z: float, variance: Floats, skew: Floats) -> Floats:
     return np.asarray(held * deviation + skew * (held**2 - 1) / 6 + 0.5)
 
 
-def _blurred(observed: Floats, expected: Floats, size: Ints, min_count: int) -> Floats:
+def _small_counts_imputed(observed: Floats, expected: Floats, size: Ints, min_count: int) -> Floats:
     """A small count of events, or of non-events, becomes its expected value given that it is."""
     small, found = np.arange(1, min_count)[:, None], observed
     for counts in (size - small, small + 0 * size) if min_count > 1 else ():
-        chance = binom.pmf(counts, size, np.minimum(expected / np.maximum(size, 1), 1)) + 1e-300
+        mass = binom.pmf(counts, size, np.minimum(expected / np.maximum(size, 1), 1)) + 1e-300
         is_small: Bools = (counts == observed).any(axis=0)
-        found = np.where(is_small, np.average(counts, axis=0, weights=chance), found)
+        found = np.where(is_small, np.average(counts, axis=0, weights=mass), found)
     return found
 
 
-def _own_effects(model: RiskModel, site: Ints, observed: Floats) -> tuple[Floats, Floats]:
+def _site_log_odds_ratios(model: RiskModel, site: Ints, observed: Floats) -> tuple[Floats, Floats]:
     """Each site's log odds ratio and its information, as one Newton step from a shrunk estimate.
 
     That stays finite for a site with no events.
@@ -129,11 +133,11 @@ def _own_effects(model: RiskModel, site: Ints, observed: Floats) -> tuple[Floats
         score = observed - np.bincount(site, risk, len(observed))
         information = np.bincount(site, risk * (1 - risk), len(observed)) + 1e-9
         own = shift + score / information
-        shift += np.clip(own * information / (information + _USUAL_SPREAD**-2) - shift, -1, 1)
+        shift += np.clip(own * information / (information + _PRIOR_SCALE**-2) - shift, -1, 1)
     return own, information
 
 
-def _shrunk(values: Floats, precision: Floats) -> tuple[float, Floats, Floats, Interval]:
+def _posterior_effects(values: Floats, precision: Floats) -> tuple[float, Floats, Floats, Interval]:
     """The sites' mean, each one's posterior mean and standard deviation, and their spread tau.
 
     values ~ N(effect, 1 / precision) and effect ~ N(mean, tau²), with a flat prior on the mean and
@@ -141,21 +145,23 @@ def _shrunk(values: Floats, precision: Floats) -> tuple[float, Floats, Floats, I
     Each site may also be an unusual one, from a wider distribution. Otherwise a lone poor site
     among equal ones is shrunk so far that its interval misses the truth.
     """
-    tau = _SPREADS[:, None]
+    tau = _TAU_GRID[:, None]
     weight = 1 / (1 / precision + tau**2)
     total = weight.sum(axis=1, keepdims=True) + 1e-2
     mean = (weight * values).sum(axis=1, keepdims=True) / total
     fit = (np.log(weight) - weight * (values - mean) ** 2).sum(axis=1) - np.log(total[:, 0])
-    chance = softmax((fit - (_SPREADS / _USUAL_SPREAD) ** 2) / 2 + np.log(np.gradient(_SPREADS)))
+    posterior = softmax(
+        (fit - (_TAU_GRID / _PRIOR_SCALE) ** 2) / 2 + np.log(np.gradient(_TAU_GRID))
+    )
     # Each is (2, spreads, sites): for an ordinary site, and for an unusual one.
-    prior = tau**2 + np.array([0, _USUAL_SPREAD**2])[:, None, None]
+    prior = tau**2 + np.array([0, _PRIOR_SCALE**2])[:, None, None]
     weight = 1 / (1 / precision + prior)
-    odds = np.log([1 - _UNUSUAL, _UNUSUAL])[:, None, None]
+    odds = np.log([1 - _OUTLIER_SHARE, _OUTLIER_SHARE])[:, None, None]
     kind = softmax(odds + (np.log(weight) - weight * (values - mean) ** 2) / 2, axis=0)
     pooling = weight / precision
     given = pooling * mean + (1 - pooling) * values
-    effects = chance @ (kind * given).sum(axis=0)
+    effects = posterior @ (kind * given).sum(axis=0)
     squares = pooling * prior + pooling**2 / total + (given - effects) ** 2
-    variance = chance @ (kind * squares).sum(axis=0)
-    spread = np.interp([0.5, 0.025, 0.975], chance.cumsum() - chance / 2, _SPREADS)
-    return float(chance @ mean[:, 0]), effects, np.sqrt(variance), Interval(*spread)
+    variance = posterior @ (kind * squares).sum(axis=0)
+    spread = np.interp([0.5, 0.025, 0.975], posterior.cumsum() - posterior / 2, _TAU_GRID)
+    return float(posterior @ mean[:, 0]), effects, np.sqrt(variance), Interval(*spread)

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from resus.arrays import Array, Floats
-from resus.evaluate.balance import chi_square_test, rank_test, standardised_difference
+from resus.evaluate.balance import chi_square_test, kruskal_wallis_test, standardised_difference
 from resus.evaluate.groups import without_rare_text
 from resus.report import cells
 from resus.report.blocks import Grid
@@ -112,6 +112,6 @@ def quartiles(values: Array, counts: Array) -> Cell | str:
 
 def _comparison(column: Column, values: Array, counts: Floats) -> list[Cell]:
     is_number = column.kind == "number"
-    p = rank_test(counts) if is_number else chi_square_test(counts)
+    p = kruskal_wallis_test(counts) if is_number else chi_square_test(counts)
     difference = standardised_difference(counts, values if is_number else None)
     return [cells.BLANK if difference is None else cells.decimal(difference, 2), cells.p_value(p)]

@@ -19,7 +19,7 @@ _MOST_ROOM = 2
 
 
 @dataclass(frozen=True)
-class Measure:
+class PlottedMeasure:
     label: str
     shown: Callable[[Number], Cell]
     # No effect, or perfect agreement.
@@ -35,19 +35,23 @@ class Measure:
 
 
 MEASURES = {
-    "gain": Measure("Gain in survival, points", points, 0, 100),
-    "model_gain": Measure("Gain by the outcome models alone, points", points, 0, 100),
-    "recovery_gain": Measure("Gain in good recovery, points", points, 0, 100),
-    "lead_over_control": Measure("Gain less the negative control's, points", points, 0, 100),
-    "auroc": Measure("AUROC", decimal, None),
-    "observed_over_expected": Measure("Observed over expected", lambda n: decimal(n, 2), 1),
-    "calibration_intercept": Measure("Calibration intercept", lambda n: decimal(n, 2), 0),
-    "calibration_slope": Measure("Calibration slope", lambda n: decimal(n, 2), 1),
+    "gain": PlottedMeasure("Gain in survival, points", points, 0, 100),
+    "model_gain": PlottedMeasure("Gain by the outcome models alone, points", points, 0, 100),
+    "recovery_gain": PlottedMeasure("Gain in good recovery, points", points, 0, 100),
+    "lead_over_control": PlottedMeasure("Gain less the negative control's, points", points, 0, 100),
+    "auroc": PlottedMeasure("AUROC", decimal, None),
+    "observed_over_expected": PlottedMeasure("Observed over expected", lambda n: decimal(n, 2), 1),
+    "calibration_intercept": PlottedMeasure("Calibration intercept", lambda n: decimal(n, 2), 0),
+    "calibration_slope": PlottedMeasure("Calibration slope", lambda n: decimal(n, 2), 1),
 }
 
 
 def forest_figure(
-    name: str, found: BySite, measure: Measure, every_site: list[str], hollow: Collection[str] = ()
+    name: str,
+    found: BySite,
+    measure: PlottedMeasure,
+    every_site: list[str],
+    hollow: Collection[str] = (),
 ) -> Figure:
     """A square for each site, with an area that follows its weight, and a diamond for them all."""
     rows = {_label(site, every_site.index(site) + 1): one for site, one in found.sites.items()}
@@ -88,11 +92,11 @@ def forest_figure(
     return Figure(name, draw, (7.0, 0.8 + 0.23 * len(heights)))
 
 
-def _scaled(interval: Interval, measure: Measure) -> list[float]:
+def _scaled(interval: Interval, measure: PlottedMeasure) -> list[float]:
     return [measure.scale * number for number in (interval.value, interval.low, interval.high)]
 
 
-def _fit_to_sites(axes: Axes, found: BySite, measure: Measure) -> None:
+def _fit_to_sites(axes: Axes, found: BySite, measure: PlottedMeasure) -> None:
     ends = [end for one in (*found.sites.values(), found.overall) for end in _scaled(one, measure)]
     ends += [] if measure.reference is None else [measure.reference * measure.scale]
     room = (max(ends) - min(ends)) * (_MOST_ROOM - 1) / 2 or 1

@@ -33,7 +33,7 @@ _SIGNIFICANCE_LEVEL = 0.01
 
 
 @dataclass(frozen=True)
-class Spread:
+class VarianceComponent:
     """Of the mean times of some groups, such as crews."""
 
     groups: int
@@ -51,8 +51,8 @@ class SceneTimes:
     # The 10th, 50th and 90th percentiles.
     minutes: tuple[float, ...]
     # Each is None with nothing to compare. Crews are compared within their site.
-    sites: Spread | None
-    crews: Spread | None
+    sites: VarianceComponent | None
+    crews: VarianceComponent | None
 
 
 @dataclass(frozen=True)
@@ -73,12 +73,12 @@ def scene_times(frame: pl.DataFrame) -> SceneTimes | None:
         return None
     return SceneTimes(
         tuple(np.quantile(left["scene_min"], (0.1, 0.5, 0.9)).round().tolist()),
-        sites=_spread(left.with_columns(registry=0), "site", within="registry"),
-        crews=_spread(left, "crew", within="site"),
+        sites=_variance_component(left.with_columns(registry=0), "site", within="registry"),
+        crews=_variance_component(left, "crew", within="site"),
     )
 
 
-def _spread(frame: pl.DataFrame, group: str, within: str) -> Spread | None:
+def _variance_component(frame: pl.DataFrame, group: str, within: str) -> VarianceComponent | None:
     """Nested analysis of variance: tau² = (SSB - df·MSW) / sum(n·(1 - n / N)).
 
     A group has n patients, and the unit that it is `within` has N.
@@ -99,7 +99,7 @@ def _spread(frame: pl.DataFrame, group: str, within: str) -> Spread | None:
         return None
     variance = max(between - freedom * inside / left, 0) / weight
     p_value = fdtrc(freedom, left, between / freedom / (inside / left))
-    return Spread(groups.height, float(np.sqrt(variance)), float(p_value))
+    return VarianceComponent(groups.height, float(np.sqrt(variance)), float(p_value))
 
 
 def readiness(table: Table, arrests: pl.DataFrame) -> Readiness:
