@@ -1,6 +1,6 @@
 """Numbers as a reader sees them. A cell keeps its number too, for `summary.json`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from math import isfinite
 from typing import Any
@@ -105,6 +105,13 @@ def in_all(total: Interval | None, *, signed: bool = False) -> Cell:
     return decimal(total, int(is_small), signed=signed)
 
 
+def limits(interval: Interval | None, shown: Callable[[Number], Cell]) -> Cell:
+    """Without the value, as for a prediction interval: "0.81 to 0.88"."""
+    if interval is None:
+        return shown(None)
+    return Cell(f"{shown(interval.low)} to {shown(interval.high)}", interval.as_dict())
+
+
 def verdict_cell(verdict: str) -> Cell:
     return Cell(VERDICTS[verdict].capitalize(), verdict)
 
@@ -126,8 +133,18 @@ def figures_in(rows: Sequence[Sequence[Cell | str]], column: int, key: str = "va
     return np.array([data[key] if isinstance(data, dict) else data for data in found], float)
 
 
-def interval_in(cell: Cell | str) -> Interval | None:
-    return Interval.from_dict(cell.data) if isinstance(cell, Cell) else None
+def estimates_in(rows: Sequence[Sequence[Cell | str]], column: int) -> list[Floats]:
+    """The same, for a column of intervals: their values, lower limits and upper limits."""
+    return [figures_in(rows, column, key) for key in ("value", "low", "high")]
+
+
+def forest_rows(rows: Sequence[Sequence[Cell | str]], column: int) -> dict[str, Interval | str]:
+    """By the label of its row, each interval of a column, or else what the cell says."""
+    cells = {str(row[0]): row[column] for row in rows}
+    return {
+        label: Interval(**cell.data) if isinstance(cell, Cell) and cell.data else str(cell)
+        for label, cell in cells.items()
+    }
 
 
 def _shown(number: Number, scale: float, pattern: str, unit: str) -> Cell:

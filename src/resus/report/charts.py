@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 
 from resus.arrays import Floats
 from resus.evaluate.control_chart import ControlChart
-from resus.report.plots import BLUE, GREEN, INK, ORANGE, PALE, REFERENCE
+from resus.report.plots import BLUE, GREEN, ORANGE, PALE, REFERENCE, mark_hidden
 
 _MOST_TICKS = 5
 
@@ -32,10 +32,9 @@ def control_chart(
     axes.plot(places, values, "o-", color=BLUE, markersize=2.5, linewidth=1)
     signals = chart.signals != 0
     axes.plot(places[signals], values[signals], "D", color=ORANGE, markersize=5)
-    on_axis = axes.get_xaxis_transform()
     if is_hidden.any():
-        crosses = places[is_hidden], np.zeros(is_hidden.sum())
-        axes.plot(*crosses, "x", color=INK, markersize=4, clip_on=False, transform=on_axis)
+        mark_hidden(axes, places[is_hidden])
+    on_axis = axes.get_xaxis_transform()
     for label, place in (marks or {}).items():
         axes.axvline(place, color=GREEN, linewidth=1)
         axes.text(place, 0.99, f" {label}", transform=on_axis, va="top", color=GREEN, size=8)

@@ -54,9 +54,10 @@ def as_percent(axes: Axes, which: str = "y") -> None:
         )
 
 
-def mark_hidden(axes: Axes, places: ArrayLike) -> None:
-    """On the baseline of a bar chart, so that a missing bar is not read as nobody."""
-    axes.plot(places, np.zeros_like(places), "x", color=INK, markersize=4, clip_on=False, zorder=3)
+def mark_hidden(axes: Axes, places: ArrayLike, colour: str = INK) -> None:
+    """Crosses on the x axis, so that a missing bar or point is not read as nobody."""
+    cross: Any = {"color": colour, "markersize": 4, "clip_on": False, "zorder": 3}
+    axes.plot(places, np.zeros_like(places), "x", transform=axes.get_xaxis_transform(), **cross)
 
 
 def forest(

@@ -114,9 +114,9 @@ def _inserted(value: Any) -> str:
     return _TEXT + re.sub(r"[\s\x00-\x1f]+", " ", text.replace(_TEXT, "")).strip()
 
 
-def counted(count: float, singular: str, plural: str = "") -> str:
+def counted(count: float, noun: str) -> str:
     """ "1 site", or "1,204 sites"."""
-    return f"{count:,.12g} {singular if count == 1 else plural or singular + 's'}"
+    return f"{count:,.12g} {noun if count == 1 else noun + 's'}"
 
 
 def _listed(items: Iterable[Any], last: str = "and") -> str:

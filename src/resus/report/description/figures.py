@@ -10,7 +10,7 @@ from resus.evaluate.description import Description, Trend
 from resus.report.blocks import Grid, TableFigure
 from resus.report.cells import figures_in
 from resus.report.charts import control_chart
-from resus.report.plots import BLUE, GREY, ORANGE, PALE, REFERENCE, as_percent
+from resus.report.plots import BLUE, GREY, ORANGE, PALE, REFERENCE, as_percent, mark_hidden
 
 _MOST_NAMED = 12
 
@@ -63,9 +63,7 @@ def funnel(result: Description) -> TableFigure:
         is_outlier = sites.signals != 0
         axes.plot(expected[~is_outlier], ratio[~is_outlier], "o", color=BLUE, markersize=3.5)
         axes.plot(expected[is_outlier], ratio[is_outlier], "D", color=ORANGE, markersize=5)
-        hidden = expected[np.isnan(ratio)]
-        on_axis = axes.get_xaxis_transform()
-        axes.plot(hidden, 0 * hidden, "x", color=GREY, ms=4, clip_on=False, transform=on_axis)
+        mark_hidden(axes, expected[np.isnan(ratio)], GREY)
         named = np.flatnonzero((is_outlier | (len(ratio) <= _MOST_NAMED)) & np.isfinite(ratio))
         for place in named if len(named) <= _MOST_NAMED else ():
             name, point = result.site_names[place][:24], (expected[place], ratio[place])

@@ -10,7 +10,7 @@ from resus.evaluate.pooling.result import PooledResult
 from resus.evaluate.pooling.risks import PooledRisk
 from resus.report import appendix, prose
 from resus.report.blocks import Figure, Grid
-from resus.report.cells import VERDICTS, Cell, Row, decimal, percent
+from resus.report.cells import VERDICTS, Cell, Row, decimal, limits, percent, verdict_cell
 from resus.report.compose import Document, document
 from resus.report.policy.habits import habits_table
 from resus.report.pooling.forest import MEASURES, forest_figure
@@ -107,7 +107,7 @@ def _between(name: str, found: BySite | None) -> list[Cell]:
         return [measure.shown(None)] * 3
     spread = measure.shown(found.spread)
     unsigned = Cell(spread.text.replace("+", ""), spread.data)
-    return [measure.shown(found.overall), unsigned, measure.limits(found.prediction)]
+    return [measure.shown(found.overall), unsigned, limits(found.prediction, measure.shown)]
 
 
 def _side_by_side(gains: list[Subject], risks: list[Subject]) -> Grid:
@@ -135,7 +135,7 @@ def _sites(result: PooledResult) -> Grid:
 def _key_figures(result: PooledResult, first: Subject) -> dict[str, Cell]:
     figures, name = {}, "auroc"
     if isinstance(first.found, PooledGain):
-        figures["Verdict"] = Cell(VERDICTS[first.found.verdict].capitalize(), first.found.verdict)
+        figures["Verdict"] = verdict_cell(first.found.verdict)
         name = "gain"
     if found := first.measures.get(name):
         figures[MEASURES[name].label], _, figures["At a new site"] = _between(name, found)

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure as Canvas
 
 from resus.evaluate.estimate import Interval
 from resus.evaluate.pooling.measures import BySite
+from resus.report import cells
 from resus.report.blocks import Figure
 from resus.report.cells import Cell, Number, decimal, points
 from resus.report.plots import BLUE, INK, ORANGE, PALE, REFERENCE
@@ -25,13 +26,6 @@ class PlottedMeasure:
     # No effect, or perfect agreement.
     reference: float | None
     scale: float = 1
-
-    def limits(self, interval: Interval | None) -> Cell:
-        """Without the value: "0.81 to 0.88"."""
-        if interval is None:
-            return self.shown(None)
-        text = f"{self.shown(interval.low)} to {self.shown(interval.high)}"
-        return Cell(text, interval.as_dict())
 
 
 MEASURES = {
@@ -60,7 +54,7 @@ def forest_figure(
     last = {label: one for label, one in summaries.items() if one}
     heights = [*range(count), *(count + 0.5 + np.arange(len(last)))]
     texts = [measure.shown(one).text for one in (*rows.values(), found.overall)]
-    texts += [measure.limits(found.prediction).text] if found.prediction else []
+    texts += [cells.limits(found.prediction, measure.shown).text] if found.prediction else []
 
     def draw(canvas: Canvas) -> None:
         axes = canvas.subplots()

@@ -16,7 +16,7 @@ from resus.evaluate.control_chart import ControlChart
 from resus.evaluate.small_counts import rounded
 from resus.report import plots, prose
 from resus.report.blocks import Figure, Findings, Grid, TableFigure
-from resus.report.cells import BLANK, Cell, Row, decimal, figures_in, per_100, percent
+from resus.report.cells import BLANK, Cell, Row, decimal, estimates_in, per_100, percent
 from resus.report.charts import control_chart
 from resus.studies.triage import monitoring as rules
 from resus.studies.triage.report import first_page, tables
@@ -215,7 +215,7 @@ def _performance_chart() -> TableFigure:
     def draw(canvas: Canvas, table: Grid) -> None:
         labels = [str(row[0]) for row in table.rows]
         for axes, column, centre in zip(canvas.subplots(1, 2), (3, 4), (np.nan, 1), strict=True):
-            value, low, high = (figures_in(table.rows, column, k) for k in ("value", "low", "high"))
+            value, low, high = estimates_in(table.rows, column)
             axes.vlines(range(len(labels)), low, high, color=plots.SKY, linewidth=1)
             _panel(axes, value, centre, labels)
             axes.set_title(table.headers[column], size=8.5)

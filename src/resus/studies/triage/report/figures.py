@@ -6,10 +6,9 @@ from collections.abc import Mapping
 import numpy as np
 from matplotlib.figure import Figure as Canvas
 
-from resus.arrays import Floats
 from resus.report import plots
 from resus.report.blocks import Figure, Grid, TableFigure
-from resus.report.cells import figures_in, interval_in
+from resus.report.cells import estimates_in, figures_in, forest_rows
 from resus.report.plots import LINES
 from resus.studies.triage.result import (
     Comparison,
@@ -20,6 +19,8 @@ from resus.studies.triage.result import (
 )
 
 PANELS_PER_ROW = 4
+# The column of the share critical, in the tables by risk and by triage level.
+_OBSERVED = 3
 
 
 def roc(comparisons: Mapping[str, Comparison]) -> Figure:
@@ -66,7 +67,10 @@ def decision_curves(curves: DecisionCurves, event_rate: float) -> Figure:
 def calibration(visits: ScoredVisits, threshold: float | None) -> TableFigure:
     def draw(canvas: Canvas, table: Grid) -> None:
         left, right = canvas.subplots(1, 2)
-        predicted, (value, low, high) = figures_in(table.rows, 0), _observed(table)
+        predicted, (value, low, high) = (
+            figures_in(table.rows, 0),
+            estimates_in(table.rows, _OBSERVED),
+        )
         top = 1.05 * np.nanmax([*high, *predicted, 0.01])
         left.plot([0, top], [0, top], "--", color=plots.GREY, linewidth=0.8)
         left.vlines(predicted, low, high, color=plots.BLUE, linewidth=1)
@@ -98,8 +102,7 @@ def subgroups(performance: ModelPerformance) -> TableFigure:
     def draw(canvas: Canvas, table: Grid) -> None:
         left, right = canvas.subplots(1, 2, sharey=True)
         for axes, (header, of_all) in zip((left, right), overall.items(), strict=True):
-            column = table.headers.index(header)
-            shown = {str(r[0]): interval_in(r[column]) or str(r[column]) for r in table.rows}
+            shown = forest_rows(table.rows, table.headers.index(header))
             plots.forest(axes, shown, reference=of_all.value if of_all else None)
         left.set_xlabel("AUROC")
         right.set_xlabel("Critical patients missed")
@@ -113,7 +116,7 @@ def triage_level(scale: str, table_name: str) -> TableFigure:
     def draw(canvas: Canvas, table: Grid) -> None:
         levels = np.array([int(str(row[0])) for row in table.rows])
         patients, events = (figures_in(table.rows, column) for column in (1, 2))
-        value, low, high = _observed(table)
+        value, low, high = estimates_in(table.rows, _OBSERVED)
         left, right = canvas.subplots(1, 2, sharex=True)
         left.bar(levels, np.nan_to_num(patients), color=plots.SKY, label="All patients")
         left.bar(levels, np.nan_to_num(events), color=plots.ORANGE, label="Needed critical care")
@@ -152,8 +155,3 @@ def effects(learned: LearnedEffects) -> Figure:
         canvas.supylabel("Odds ratio", size=9)
 
     return Figure("effects", draw, (7.0, 0.3 + 1.7 * rows))
-
-
-def _observed(table: Grid) -> list[Floats]:
-    """The share critical and its limits, which both tables have in their fourth column."""
-    return [figures_in(table.rows, 3, key) for key in ("value", "low", "high")]

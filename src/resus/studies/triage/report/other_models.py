@@ -1,15 +1,24 @@
 """The exhibits of refits that left out each site, and of another model on the same patients."""
 
+from functools import partial
 from itertools import product
 from typing import Any
 
 from matplotlib.figure import Figure as Canvas
 
-from resus.evaluate.estimate import Interval
 from resus.evaluate.pooling.measures import BySite
 from resus.report import plots
 from resus.report.blocks import Grid, TableFigure
-from resus.report.cells import Cell, Row, count, decimal, interval_in, percent, points, share
+from resus.report.cells import (
+    Row,
+    count,
+    decimal,
+    forest_rows,
+    limits,
+    percent,
+    points,
+    share,
+)
 from resus.report.who import Who, who
 from resus.studies.triage.report.own_scores import flat
 from resus.studies.triage.result import LeftOutSites, PairedModels, TriageResult
@@ -67,7 +76,10 @@ def by_site(left_out: LeftOutSites) -> Grid:
         shown = (cell.revealing(events, patients - events) for cell in cells)
         rows.append([site, count(patients), *shown, share(alerted, patients)])
     overall: Row = [decimal(found.overall if found else None, digits) for found, digits in measures]
-    new: Row = [_limits(found.prediction if found else None, digits) for found, digits in measures]
+    new: Row = [
+        limits(found.prediction if found else None, partial(decimal, digits=digits))
+        for found, digits in measures
+    ]
     headers = ["Site", "Patients", "Critical", "AUROC", "Observed / expected", "Slope", "Alerted"]
     last: list[Row] = [[_ALL, "", "", *overall, ""], [_NEW, "", "", *new, ""]]
     return Grid("left_out_sites", headers, [*rows, *last])
@@ -77,8 +89,7 @@ def sites_figure(left_out: LeftOutSites) -> TableFigure:
     def draw(canvas: Canvas, table: Grid) -> None:
         panels = canvas.subplots(1, 2, sharey=True)
         for axes, column, reference in zip(panels, (3, 4), (None, 1), strict=True):
-            shown = {str(r[0]): interval_in(r[column]) or str(r[column]) for r in table.rows}
-            plots.forest(axes, shown, reference=reference, stress=_ALL)
+            plots.forest(axes, forest_rows(table.rows, column), reference=reference, stress=_ALL)
             axes.set_xlabel(table.headers[column])
 
     height = 1.2 + 0.21 * len(left_out.sites)
@@ -125,10 +136,3 @@ def _overall(found: BySite | None) -> dict[str, Any] | None:
     if found is None:
         return None
     return {**found.overall.as_dict(), "spread": found.spread, "prediction": found.prediction}
-
-
-def _limits(interval: Interval | None, digits: int) -> Cell:
-    if interval is None:
-        return decimal(None)
-    low, high = decimal(interval.low, digits), decimal(interval.high, digits)
-    return Cell(f"{low} to {high}", interval.as_dict())
