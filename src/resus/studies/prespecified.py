@@ -11,10 +11,9 @@ from pydantic import Field
 from resus.errors import InputError
 from resus.evaluate.subgroups import UNKNOWN, Division
 from resus.studies import user_rules
+from resus.studies.user_rules import EVERYONE_ELSE
 from resus.tables.settings import RuleRow, Settings
 from resus.tables.table import Table
-
-EVERYONE_ELSE = "Everyone else"
 
 
 class SubgroupRow(RuleRow):

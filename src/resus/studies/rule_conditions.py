@@ -5,7 +5,6 @@ import operator
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
-from itertools import pairwise
 from typing import Any, TypeAlias
 
 from resus.errors import InputError
@@ -94,18 +93,17 @@ def parse(column: Column, given: Any, texts: Sequence[str] = ()) -> Condition:
 
 
 def telling_values(column: Column, conditions: Sequence[Condition]) -> list[Value]:
-    """A possible value of every kind that these conditions on the column could tell apart."""
-    named = [value for c in conditions for value in (*c.values, *c.bounds.values())]
+    """Unknown, and then the first value of each stretch that the conditions treat alike."""
+    named: list[Any] = [v for c in conditions for v in (*c.values, *c.bounds.values())]
+    named = [value for value in named if value is not None]
     if column.kind == "yes_no":
-        return [0.0, 1.0, None]
+        return [None, 0.0, 1.0]
     if column.kind != "number":
-        return [*(column.levels or named), None]
+        return [None, *sorted(column.levels or set(named))]
     low, high = column.possible
-    edges = sorted({low, high, *(value for value in named if isinstance(value, float))})
-    numbers = [*edges, *((one + other) / 2 for one, other in pairwise(edges))]
-    if column.whole:
-        numbers = [float(whole(n)) for n in numbers for whole in (math.floor, math.ceil)]
-    return [*(number for number in numbers if low <= number <= high), None]
+    edges = {low, *named, *(math.nextafter(number, math.inf) for number in named)}
+    firsts = {float(math.ceil(e) if column.whole and math.isfinite(e) else e) for e in edges}
+    return [None, *sorted(first + 0.0 for first in firsts if low <= first <= high)]
 
 
 def _bounds(column: Column, given: Mapping[str, Any]) -> dict[str, float]:

@@ -1,15 +1,12 @@
 """What a rule does, apart from how it is written, so that two sites' rules can be matched."""
 
 import hashlib
-import math
-from collections.abc import Sequence
 from functools import cache
 from itertools import groupby
 from typing import Any
 
-from resus.studies.rule_conditions import Condition, Value
+from resus.studies.rule_conditions import Value, telling_values
 from resus.studies.user_rules import Row, Rule
-from resus.tables.column import Column
 
 _USUAL_CARE = "usual care"
 
@@ -37,7 +34,7 @@ def meaning(rule: Rule[Any]) -> str:
             kept = (r for r in fitting if r not in conditions or conditions[r].accepts(value))
             return diagram(depth + 1, tuple(kept))
 
-        values = _starts(columns[depth], list(conditions.values()))
+        values = telling_values(columns[depth], list(conditions.values()))
         branches = [(next(run), after) for after, run in groupby(values, given)]
         if columns[depth].kind == "text":
             branches = [(v, given(v)) for v in values if v is None or given(v) != given(None)]
@@ -54,20 +51,6 @@ def rows_in_words(rule: Rule[Any]) -> tuple[str, ...]:
 def _action(row: Row[Any]) -> str:
     keys = row.action.model_dump(exclude={"when"}, exclude_none=True)
     return ", ".join(f"{key} = {value:.10g}" for key, value in keys.items())
-
-
-def _starts(column: Column, conditions: Sequence[Condition]) -> list[Value]:
-    """Unknown, and then the first value of each stretch that the conditions treat alike."""
-    named: list[Any] = [v for c in conditions for v in (*c.values, *c.bounds.values())]
-    named = [value for value in named if value is not None]
-    if column.kind == "yes_no":
-        return [None, 0.0, 1.0]
-    if column.kind != "number":
-        return [None, *sorted(column.levels or set(named))]
-    low, high = column.possible
-    edges = {low, *named, *(math.nextafter(number, math.inf) for number in named)}
-    firsts = {float(math.ceil(e) if column.whole and math.isfinite(e) else e) for e in edges}
-    return [None, *sorted(first + 0.0 for first in firsts if low <= first <= high)]
 
 
 def _digest(*parts: object) -> str:

@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
-from typing import Any, Generic, TypeAlias, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 import polars as pl
@@ -20,7 +20,8 @@ from resus.model import graph
 from resus.model.compute import compute
 from resus.model.graph import Node
 from resus.studies import rule_conditions
-from resus.studies.rule_conditions import Condition, Value
+from resus.studies.rule_conditions import Condition
+from resus.studies.rule_reach import never_applying
 from resus.tables import settings
 from resus.tables.column import Column
 from resus.tables.mapping.custom_columns import KNOWN_IN_TIME
@@ -29,9 +30,8 @@ from resus.tables.table import Table
 
 MOST_RULES = 30
 MOST_ROWS = 40
+EVERYONE_ELSE = "Everyone else"
 Action = TypeVar("Action", bound=RuleRow)
-# The patients whom a row fits: by column, the values that it accepts.
-_Region: TypeAlias = Mapping[str, frozenset[Value]]
 # A name is also that of a folder.
 _NAME = re.compile(r"\w([\w -]{0,38}\w)?")
 _WHERE_AND_WHEN = ("site", "crew", "year")
@@ -52,7 +52,7 @@ class Rule(Generic[Action]):
     @property
     def words(self) -> list[str]:
         """Whom each row is for."""
-        everyone = "Everyone else" if len(self.rows) > 1 else "Everyone"
+        everyone = EVERYONE_ELSE if len(self.rows) > 1 else "Everyone"
         return ["; ".join(c.words for c in row.conditions) or everyone for row in self.rows]
 
     @property
@@ -104,7 +104,8 @@ def read(
                 rows[number] = _row(keys, kind, table, of_these_data)
             except InputError as error:
                 faults[number] = error.problems
-        faults |= _never_applying(rows, kind.OUT_OF_SCOPE, table)
+        conditions = {number: row.conditions for number, row in rows.items()}
+        faults |= never_applying(conditions, kind.OUT_OF_SCOPE, table)
         place = f"study.toml, [[{key}.{name}]], row"
         problems += [f"{place} {n}{fault}" for n in sorted(faults) for fault in faults[n]]
         rules[name] = Rule(name, tuple(rows.values()))
@@ -205,68 +206,3 @@ def _condition(column: Column, given: Any, table: Table, of_these_data: bool) ->
             + (possible if column.range else "")
         )
     return replace(condition, carries_forward=table.has_stays)
-
-
-def _never_applying(
-    rows: Mapping[int, Row[Action]], out_of_scope: Mapping[str, Any], table: Table
-) -> dict[int, tuple[str, ...]]:
-    """By row number, where the study's exclusions or the earlier rows leave it nobody."""
-    excluded = [*_exclusions(out_of_scope, table)]
-    every = [*excluded, *(condition for row in rows.values() for condition in row.conditions)]
-    values = {
-        c.column.name: frozenset(
-            rule_conditions.telling_values(c.column, [o for o in every if o.column is c.column])
-        )
-        for c in every
-    }
-
-    def region(conditions: Sequence[Condition]) -> _Region:
-        names = {condition.column.name: condition for condition in conditions}
-        return {name: frozenset(filter(c.accepts, values[name])) for name, c in names.items()}
-
-    left_out = [region([condition]) for condition in excluded]
-    regions = {number: region(row.conditions) for number, row in rows.items()}
-    faults: dict[int, tuple[str, ...]] = {}
-    for number, own in regions.items():
-        whole = {**values, **own}
-        earlier = {n: other for n, other in regions.items() if n < number and _meet(whole, other)}
-        if _is_covered(whole, left_out):
-            faults[number] = (": it can never apply, since the study excludes all whom it fits.",)
-        elif _is_covered(whole, [*left_out, *earlier.values()]):
-            alone = [n for n, other in earlier.items() if _is_covered(whole, [*left_out, other])]
-            named = " or ".join(f"row {n}" for n in alone[:1] or earlier)
-            faults[number] = (
-                f": it can never apply, since all whom it fits have already fitted {named}. The "
-                "first row that fits applies, so move it up or remove it.",
-            )
-    return faults
-
-
-def _exclusions(out_of_scope: Mapping[str, Any], table: Table) -> Iterator[Condition]:
-    for column in table.columns:
-        if column.name in out_of_scope:
-            yield rule_conditions.parse(column, out_of_scope[column.name])
-        # A stay is excluded by its first value alone.
-        if (own := table.settings.exclusions.get(column.name)) and not table.has_stays:
-            yield Condition(column, (1.0,) if column.kind == "yes_no" else own.levels)
-            for key, bound in (("below", own.below), ("above", own.above)):
-                if bound is not None:
-                    yield Condition(column, bounds={key: bound})
-
-
-def _meet(whole: _Region, other: _Region) -> bool:
-    return all(whole[name] & accepted for name, accepted in other.items())
-
-
-def _is_covered(whole: _Region, others: Sequence[_Region]) -> bool:
-    """Whether the others hold all of it between them. `whole` has an entry for every column."""
-    others = [other for other in others if _meet(whole, other)]
-    if not others:
-        return False
-    cuts = [[name for name in other if not whole[name] <= other[name]] for other in others]
-    fewest, other = min(zip(cuts, others, strict=True), key=lambda pair: len(pair[0]))
-    if not fewest:
-        return True
-    name = fewest[0]
-    parts = (whole[name] - other[name], whole[name] & other[name])
-    return all(_is_covered({**whole, name: part}, others) for part in parts)

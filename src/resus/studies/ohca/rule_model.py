@@ -15,6 +15,7 @@ from resus.studies.ohca.rules import beyond_default_limits
 from resus.studies.ohca.settings import Limits
 from resus.studies.ohca.timeline import CYCLE_MIN
 from resus.studies.ohca.windows import THEN
+from resus.studies.user_rules import EVERYONE_ELSE
 from resus.tables.table import Table
 
 
@@ -81,7 +82,7 @@ def _rows(found: RuleEstimate, min_count: int) -> tuple[SavedRow, ...]:
     if rule.rows[-1].conditions:
         saved.append(
             SavedRow(
-                words="Everyone else", conditions=(), leave_at_min=None, then=None,
+                words=EVERYONE_ELSE, conditions=(), leave_at_min=None, then=None,
                 patients=others if may_count else None, left_then=0,
             )
         )  # fmt: skip
