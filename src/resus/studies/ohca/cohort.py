@@ -79,13 +79,15 @@ def select(table: Table, *, drop_long_scenes: bool) -> Cohort:
     rules |= unusable
     if drop_long_scenes:
         rules[LONG_SCENE] = RESUSCITATION_MIN > HORIZON_MIN
-    frame = table.frame
-    if table.present & {"good_neuro", "cpc"}:
-        good = pl.coalesce("good_neuro", pl.col("cpc") <= 2)
-        frame = frame.with_columns(good_neuro=pl.col("survived") & good)
-    found = exclude(frame, rules)
+    found = exclude(table.frame.with_columns(good_neuro=good_recovery(table)), rules)
     bias = selection_bias(found, unusable)
     return replace(found, bias=bias, notes=_shared_names(found.included))
+
+
+def good_recovery(table: Table) -> pl.Expr:
+    """From `good_neuro` or `cpc`. A death counts as no, unless the registry records neither."""
+    good = pl.coalesce("good_neuro", pl.col("cpc") <= 2)
+    return pl.col("survived") & good if table.present & {"good_neuro", "cpc"} else good
 
 
 def with_outcomes(frame: pl.DataFrame) -> tuple[pl.DataFrame, tuple[str, ...]]:

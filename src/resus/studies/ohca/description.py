@@ -102,16 +102,13 @@ def _with_survival(frame: pl.DataFrame) -> tuple[pl.DataFrame, HospitalOutcomes]
 
 def _with_answers(frame: pl.DataFrame, table: Table) -> pl.DataFrame:
     """What follows from other columns is filled in, and all else stays unknown."""
-    rosc, stopped, survived = pl.col("rosc_on_scene"), pl.col("terminated"), pl.col("survived")
+    rosc, stopped = pl.col("rosc_on_scene"), pl.col("terminated")
     if "rosc_min" in table.present:
         in_time = (pl.col("rosc_min") <= pl.col("scene_min")).fill_null(True)
         timed = pl.col("rosc_min").is_not_null() & in_time
         rosc = pl.coalesce(rosc, pl.when(~cohort.faulty(table, "rosc_min")).then(timed))
-    good = pl.coalesce("good_neuro", pl.col("cpc") <= 2)
-    if table.present & {"good_neuro", "cpc"}:
-        good = survived & good
     return frame.with_columns(
-        good_neuro=good,
+        good_neuro=cohort.good_recovery(table),
         rosc_on_scene=rosc,
         # If either is unknown, the answer could be known only where it is no.
         under_cpr=pl.when(rosc.is_not_null() & stopped.is_not_null()).then(~rosc & ~stopped),

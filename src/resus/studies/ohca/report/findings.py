@@ -23,6 +23,9 @@ from resus.studies.ohca.recommended.advice import BEST_FIXED, FULL, PROTOCOL
 from resus.studies.ohca.recommended.leaving import LEAST_ADVANTAGE
 from resus.studies.ohca.recommended.protocol import MOST_INPUTS, MOST_ROWS
 from resus.studies.ohca.report import figures, first_page, patients, tables
+from resus.studies.ohca.report.gains import (
+    gain_summary,
+)
 from resus.studies.ohca.report.outlook import OutlookExhibits
 from resus.studies.ohca.report.rules import RuleExhibits
 from resus.studies.ohca.result import OhcaResult
@@ -131,14 +134,8 @@ def _summary(
         policy, costs = result.policies[name], result.change_in_costs[name]
         outlook = result.outlooks.get(name)
         return {
-            "verdict": policy.verdict,
-            "gain": policy.gain,
-            "habit_check": policy.gain and policy.habits,
-            "survival": policy.survival,
-            "good_neuro_gain": policy.recovery_gain,
-            "change_in_transports_under_cpr": costs and costs.transports,
+            **gain_summary(policy, costs),
             "change_a_year": result.arrests_a_year and ahead.changes(policy, costs),
-            "not_estimable_because": policy.shortfall,
             "overlap": policy.overlap,
             "share_advised": advised[name],
             **(ahead.summary(outlook) if outlook else {}),

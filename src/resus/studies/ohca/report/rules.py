@@ -5,16 +5,22 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from resus.evaluate.estimate import Estimate, Interval
+from resus.evaluate.estimate import Interval
 from resus.evaluate.offpolicy import MINIMUMS
 from resus.report.blocks import Figure, Grid
-from resus.report.cells import VERDICTS, Cell, Row, count, decimal, in_all, percent, points, share
+from resus.report.cells import Cell, Row, count, decimal, in_all, percent, share
 from resus.report.policy.exhibits import gains_figure, points_among
 from resus.report.prespecified import rules_table
 from resus.report.who import who
 from resus.studies.ohca.comparison import OhcaComparison
 from resus.studies.ohca.evaluation.model_gain import FEWEST_FOR_MODELS
 from resus.studies.ohca.evaluation.rule_gains import RuleEstimate
+from resus.studies.ohca.report.gains import (
+    gain_cells,
+    gain_headers,
+    gain_summary,
+    gains_table,
+)
 from resus.studies.ohca.report.outlook import TOTALS, OutlookExhibits
 from resus.studies.ohca.result import OhcaResult
 from resus.studies.ohca.rules import beyond_default_limits
@@ -114,16 +120,8 @@ class RuleExhibits:
         return Grid("rules", headers, rows)
 
     def gains(self) -> Grid:
-        recovery = ["Gain in good recovery"] if self.result.usual_recovery else []
-        headers = ["Rule", "Survival", "Gain in survival", *recovery, "Verdict"]
-        rows: list[Row] = [
-            ["Usual care", percent(self.result.usual_care), *[""] * len(headers[2:])]
-        ]
-        for name, rule in self.result.rules.items():
-            policy = rule.policy
-            gains = self._both(policy.gain, policy.recovery_gain)
-            rows.append([name, percent(policy.survival), *gains, VERDICTS[policy.verdict]])
-        return Grid("rule_gains", headers, rows)
+        policies = {name: rule.policy for name, rule in self.result.rules.items()}
+        return gains_table("rule_gains", "Rule", self.result, policies)
 
     def figure(self) -> Figure:
         gains = {name: rule.policy.gain for name, rule in self.result.rules.items()}
@@ -146,27 +144,28 @@ class RuleExhibits:
         return rules_table(by_rule, frame, frame["survived"].to_numpy())
 
     def among_them(self) -> Grid:
-        frame, rows = self.result.evaluated, list[Row]()
+        frame, rows, headers = self.result.evaluated, list[Row](), gain_headers(self.result)
         for name, rule in self.result.rules.items():
             own = rule.contrast.advised
             lived = who(frame, own & (self.result.usual_care.scores > 0))
-            gains = self.own_gains[name][: 2 if self.result.usual_recovery else 1]
+            gains = self.own_gains[name][: len(headers)]
             rows.append([name, share(lived, who(frame, own)), *gains])
-        recovery = ["Gain in good recovery"] if self.result.usual_recovery else []
-        return Grid(
-            "rule_gains_among", ["Rule", "Survival now", "Gain in survival", *recovery], rows
-        )
+        return Grid("rule_gains_among", ["Rule", "Survival now", *headers], rows)
 
     def leads(self) -> Grid:
         rows: list[Row] = [
-            [lead.first, lead.second, *self._both(lead.survival, lead.recovery)]
+            [lead.first, lead.second, *gain_cells(self.result, lead.survival, lead.recovery)]
             for lead in self.result.leads
         ]
         return self._of_leads("rule_leads", rows)
 
     def model_leads(self) -> Grid:
         rows: list[Row] = [
-            [lead.first, lead.second, *self._both(lead.model_survival, lead.model_recovery)]
+            [
+                lead.first,
+                lead.second,
+                *gain_cells(self.result, lead.model_survival, lead.model_recovery),
+            ]
             for lead in self.result.leads
             if lead.model_survival
         ]
@@ -207,17 +206,11 @@ class RuleExhibits:
         parts = (rule.rule.words, rule.rule.rows, self.row_gains[name], self.row_patients[name])
         by_models, is_dated = self.model_changes.get(name), self.result.arrests_a_year is not None
         return {
-            "verdict": policy.verdict,
-            "habit_check": policy.gain and policy.habits,
-            "gain": policy.gain,
-            "not_estimable_because": policy.shortfall,
-            "survival": policy.survival,
-            "good_neuro_gain": policy.recovery_gain,
+            **gain_summary(policy, costs),
             "gain_among_them": self.own_gains[name][0],
             "good_neuro_gain_among_them": self.own_gains[name][1],
             **self.ahead.summary(rule.outlook),
             **self.affected[name],
-            "change_in_transports_under_cpr": costs and costs.transports,
             "change_in_field_terminations": costs and costs.terminations,
             "change_in_scene_min": costs and costs.minutes,
             "change_a_year": self.changes(rule) if is_dated else None,
@@ -237,12 +230,8 @@ class RuleExhibits:
             ],
         }
 
-    def _both(self, survival: Estimate | None, recovery: Estimate | None) -> list[Cell]:
-        return [points(survival), *([points(recovery)] if self.result.usual_recovery else [])]
-
     def _of_leads(self, name: str, rows: list[Row]) -> Grid:
-        recovery = ["Lead in good recovery"] if self.result.usual_recovery else []
-        return Grid(name, ["This", "Against", "Lead in survival", *recovery], rows)
+        return Grid(name, ["This", "Against", *gain_headers(self.result, "Lead")], rows)
 
     def _beside_usual_care(self, name: str, by_rule: Mapping[str, Mapping[str, Cell]]) -> Grid:
         now = self.ahead.usual_totals

@@ -8,14 +8,19 @@ import polars as pl
 
 from resus.arrays import Floats
 from resus.evaluate import groups
-from resus.evaluate.estimate import Estimate
 from resus.report.blocks import Grid
-from resus.report.cells import VERDICTS, Cell, Row, count, decimal, percent, points, share
+from resus.report.cells import Cell, Row, count, decimal, percent, points, share
 from resus.report.who import who
 from resus.studies.ohca.evaluation.costs import SceneCosts
 from resus.studies.ohca.evaluation.gains import PolicyEstimate
 from resus.studies.ohca.evaluation.who_changes import NO_ADVICE
 from resus.studies.ohca.recommended.advice import BEST_FIXED, FULL, PROTOCOL
+from resus.studies.ohca.report.gains import (
+    gain_cells,
+    gain_headers,
+    gains_table,
+    survival_and_gains,
+)
 from resus.studies.ohca.result import OhcaResult
 from resus.studies.ohca.timeline import timeline
 
@@ -69,38 +74,26 @@ def protocol(result: OhcaResult) -> Grid:
 
 
 def gains(result: OhcaResult) -> Grid:
-    headers = ["Policy", "Survival", *_gain_headers(result), "Verdict"]
-    rows: list[Row] = [["Usual care", percent(result.usual_care), *("" for _ in headers[2:])]]
-    for name, policy in result.policies.items():
-        rows.append([NAMES[name], *_effects(result, policy), VERDICTS[policy.verdict]])
-    return Grid("gains", headers, rows)
+    policies = {NAMES[name]: policy for name, policy in result.policies.items()}
+    return gains_table("gains", "Policy", result, policies)
 
 
 def fixed_times(result: OhcaResult) -> Grid:
     rows: list[Row] = [
-        [f"{minutes} min", *_effects(result, policy), decimal(policy.overlap.effective_patients, 0)]
+        [
+            f"{minutes} min",
+            *survival_and_gains(result, policy),
+            decimal(policy.overlap.effective_patients, 0),
+        ]
         for minutes, policy in result.fixed_times.items()
     ]
-    headers = ["Leave at", "Survival", *_gain_headers(result), "Effective sample"]
+    headers = ["Leave at", "Survival", *gain_headers(result), "Effective sample"]
     return Grid("fixed_times", headers, rows)
-
-
-def _gain_headers(result: OhcaResult) -> list[str]:
-    headers = ["Gain in survival", "Gain in good recovery"]
-    return headers if result.usual_recovery else headers[:1]
-
-
-def _gains(result: OhcaResult, survival: Estimate | None, recovery: Estimate | None) -> list[Cell]:
-    return [points(survival), points(recovery)] if result.usual_recovery else [points(survival)]
-
-
-def _effects(result: OhcaResult, policy: PolicyEstimate) -> list[Cell]:
-    return [percent(policy.survival), *_gains(result, policy.gain, policy.recovery_gain)]
 
 
 def moved(result: OhcaResult) -> Grid:
     frame, rows = result.evaluated, list[Row]()
-    headers = ["Advice", "Patients", "Usual time, min", "Advised time, min", *_gain_headers(result)]
+    headers = ["Advice", "Patients", "Usual time, min", "Advised time, min", *gain_headers(result)]
     for label, group in result.moved.items():
         row: Row = [label, count(who(frame, group.members), who(frame))]
         if label == NO_ADVICE:
@@ -108,7 +101,7 @@ def moved(result: OhcaResult) -> Grid:
             continue
         times = (result.usual_min, result.full.windows.stay_min)
         medians = [_median(minutes[group.members]) for minutes in times]
-        rows.append([*row, *medians, *_gains(result, group.gain, group.recovery_gain)])
+        rows.append([*row, *medians, *gain_cells(result, group.gain, group.recovery_gain)])
     return Grid("moved", headers, rows)
 
 
