@@ -3,6 +3,7 @@ from pathlib import Path
 
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 
 import resus
 from resus.errors import InputError
@@ -234,6 +235,18 @@ def test_clif_agrees_with_mimic_on_the_same_patients(open_data):
         "pf_ratio": 1,
         "sofa": 14,
     }
+
+
+def test_clif_needs_no_hospital_and_no_laboratory_units(open_data, tmp_path):
+    for file in (open_data / "clif-demo").glob("*.parquet"):
+        table = pl.read_parquet(file).drop("hospital_id", "reference_unit", strict=False)
+        if "adt" in file.name:
+            table.write_csv(tmp_path / f"{file.stem}.csv")
+        else:
+            table.write_parquet(tmp_path / file.name)
+    whole = resus.import_("clif", open_data / "clif-demo", "tbi")
+    without = resus.import_("clif", tmp_path, "tbi")
+    assert_frame_equal(without.drop("site", strict=False), whole.drop("site"))
 
 
 def test_tables_as_people_save_them(imported):

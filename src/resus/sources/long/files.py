@@ -91,10 +91,10 @@ class Database:
             tests[only.name] = lambda keys: identifiers(keys).is_in(only.implode()).fill_null(False)
         for file in self.files(table):
             if file.suffix.lower() in formats.PARQUET:
-                yield file.name, _from_parquet(file, headers, tests)
+                yield file.name, _from_parquet(file, headers, table.optional_headers, tests)
             else:
                 try:
-                    frame = self._from_sheet(file, headers)
+                    frame = self._from_sheet(file, headers, table.optional_headers)
                 except NoRowsError:
                     log.warning(f"{file.name} has no rows.")
                     continue
@@ -137,11 +137,14 @@ class Database:
                 'times with none. Set time_zone, such as "Europe/Oslo", under [file] in study.toml.'
             )
 
-    def _from_sheet(self, file: Path, headers: Sequence[str]) -> pl.DataFrame:
+    def _from_sheet(
+        self, file: Path, headers: Sequence[str], optional: Sequence[str]
+    ) -> pl.DataFrame:
         keys = {words.header_key(header) for header in headers}
         sheet = formats.read(formats.as_source(file), self.item_map.file, ReadRequest(keys, keys))
-        found = _positions(file, sheet.headers, headers)
-        return pl.DataFrame({header: sheet.cells[position] for header, position in found.items()})
+        found = _positions(file, sheet.headers, headers, optional)
+        frame = pl.DataFrame({header: sheet.cells[position] for header, position in found.items()})
+        return frame.with_columns(_empty(headers, found))
 
 
 def _in_any_case(pattern: PurePath) -> str:
@@ -163,22 +166,34 @@ def _moments(column: pl.Series, context: ParseContext) -> times.Moments:
     return times.Moments(day, second, offset_s, np.zeros(len(day), np.bool_))
 
 
-def _from_parquet(file: Path, headers: Sequence[str], tests: Mapping[str, Test]) -> pl.DataFrame:
+def _from_parquet(
+    file: Path, headers: Sequence[str], optional: Sequence[str], tests: Mapping[str, Test]
+) -> pl.DataFrame:
     """Streamed, so that only the rows that pass the tests are ever held."""
     with archives.intact(file, pl.exceptions.PolarsError):
         scan = pl.scan_parquet(file, glob=False)
-        found = _positions(file, scan.collect_schema().names(), headers)
+        found = _positions(file, scan.collect_schema().names(), headers, optional)
         scan = scan.select(pl.nth(position).alias(header) for header, position in found.items())
+        scan = scan.with_columns(_empty(headers, found))
         for header, test in tests.items():
             distinct = scan.select(pl.col(header).unique()).collect(engine="streaming").to_series()
             scan = scan.filter(pl.col(header).is_in(distinct.filter(test(distinct)).implode()))
         return scan.collect(engine="streaming")
 
 
-def _positions(file: Path, present: Sequence[str], headers: Sequence[str]) -> Mapping[str, int]:
+def _positions(
+    file: Path, present: Sequence[str], headers: Sequence[str], optional: Sequence[str]
+) -> Mapping[str, int]:
     keys = [words.header_key(header) for header in present]
-    if lacking := [header for header in headers if words.header_key(header) not in keys]:
+    absent = [header for header in headers if words.header_key(header) not in keys]
+    if lacking := [header for header in absent if header not in optional]:
         raise InputError(
             *(f"{file.name}: {unknown_name('column', header, list(present))}" for header in lacking)
         )
-    return {header: keys.index(words.header_key(header)) for header in headers}
+    if absent:
+        log.warning(f"{file.name} has no {words.listed(absent)}, and is read without it.")
+    return {h: keys.index(words.header_key(h)) for h in headers if h not in absent}
+
+
+def _empty(headers: Sequence[str], found: Collection[str]) -> list[pl.Expr]:
+    return [pl.lit(None, pl.String).alias(header) for header in headers if header not in found]

@@ -18,6 +18,8 @@ class SourceTable(SettingsSection):
     # A name or a pattern, below the folder of the data.
     file: str
     optional: bool = False
+    # Headers that a file may lack. They are then empty.
+    optional_headers: tuple[str, ...] = ()
     # By header, the values of the rows to read. A * stands for any text.
     where: dict[str, Codes] = Field(default_factory=dict)
     stay_id: str | None = None
@@ -50,7 +52,8 @@ class StayTable(SourceTable):
 
     @property
     def headers(self) -> dict[str, str]:
-        return self.model_dump(exclude={"file", "optional", "where", "codes"}, exclude_none=True)
+        others = {"file", "optional", "optional_headers", "where", "codes"}
+        return self.model_dump(exclude=others, exclude_none=True)
 
     @model_validator(mode="after")
     def _diagnosis_is_of_a_stay(self) -> Self:
