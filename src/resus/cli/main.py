@@ -1,5 +1,7 @@
 """The entry point: messages to standard error, and the exit status."""
 
+import atexit
+import gc
 import io
 import logging
 import os
@@ -11,10 +13,14 @@ from resus.cli.commands import app
 from resus.errors import InputError
 
 INPUT_AT_FAULT = 2
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 _INTERRUPTED = (128 + signal.SIGINT, 128 + signal.SIGTERM)
 
 
 def main() -> None:
+    # Importing makes many objects and next to no garbage, and at exit none is worth looking for.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     log = logging.getLogger("resus")
     log.addHandler(_ToStandardError())
     log.setLevel(logging.INFO)

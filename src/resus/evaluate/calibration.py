@@ -1,7 +1,7 @@
 """Whether predicted risks match what happened."""
 
 import numpy as np
-from scipy import optimize
+import scipy
 from scipy.special import expit, logit
 
 from resus.arrays import Bools, Floats, Ints
@@ -47,7 +47,8 @@ def best_shift(logits: Floats, outcome: Bools) -> float:
     observed = logit(outcome.mean())
     # Newton's method goes astray from risks near 0 or 1, and a bracketed root cannot.
     bracket = observed - logits.max() - 1, observed - logits.min() + 1
-    return float(optimize.brentq(lambda by: expit(by + logits).mean() - outcome.mean(), *bracket))
+    shift = scipy.optimize.brentq(lambda by: expit(by + logits).mean() - outcome.mean(), *bracket)
+    return float(shift)
 
 
 def best_line(logits: Floats, outcome: Bools) -> Floats | None:

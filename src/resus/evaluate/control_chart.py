@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import binom, hypergeom
+import scipy
 
 from resus.arrays import Floats, Ints
 
@@ -46,8 +46,8 @@ def p_chart(
         centre = float(events.sum() / max(trials.sum(), 1))
     tail = false_alarm / (2 * max(int(np.count_nonzero(trials)), 1))
     slack = 0 if unknown is None else excess_unknown(trials, unknown)
-    low = np.maximum(binom.ppf(tail, trials, centre) - slack, 0)
-    high = np.minimum(binom.isf(tail, trials, centre) + slack, trials)
+    low = np.maximum(scipy.stats.binom.ppf(tail, trials, centre) - slack, 0)
+    high = np.minimum(scipy.stats.binom.isf(tail, trials, centre) + slack, trials)
     of = np.where(trials > 0, trials, np.nan)
     return ControlChart(events / of, centre * np.ones(len(of)), low / of, high / of)
 
@@ -78,7 +78,7 @@ def lasting_shift(
     if not known.all():
         return None
     side, slack = 1 if excess[split:].sum() > 0 else -1, round(excess_unknown(known, gaps).max())
-    null = hypergeom(int(known.sum()), int(yes.sum()), int(known[1]))
+    null = scipy.stats.hypergeom(int(known.sum()), int(yes.sum()), int(known[1]))
     tail = null.sf(yes[1] - slack - 1) if side > 0 else null.cdf(yes[1] + slack)
     return (split, side) if tail < false_alarm / (2 * len(earlier)) else None
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import optimize
+import scipy
 from scipy.special import expit, logit
 
 from resus.arrays import Array, Bools, Floats, Ints
@@ -69,8 +69,8 @@ def reported_auroc(ranking: Ranking, sites: Ints | None = None) -> Estimate | No
         return float((value - true) ** 2 - Z_95**2 * auroc_variance(true, events, others))
 
     inner = np.clip(value, 1e-9, 1 - 1e-9)
-    low = optimize.brentq(outside, 0, inner) if value > 1e-9 else 0.0
-    high = optimize.brentq(outside, inner, 1) if value < 1 - 1e-9 else 1.0
+    low = scipy.optimize.brentq(outside, 0, inner) if value > 1e-9 else 0.0
+    high = scipy.optimize.brentq(outside, inner, 1) if value < 1 - 1e-9 else 1.0
     return replace(estimate, limits=(low, high))
 
 

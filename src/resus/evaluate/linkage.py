@@ -11,8 +11,8 @@ from typing import Literal
 
 import numpy as np
 import polars as pl
-from scipy.special import logsumexp
-from scipy.stats import binom, poisson
+import scipy
+from scipy.special import gammainc, logsumexp
 
 from resus.arrays import Ints
 from resus.tables.digests import OUTCOME, VALUES
@@ -114,7 +114,8 @@ def _agreement(earlier: pl.DataFrame, later: pl.DataFrame, keys: Sequence[str]) 
 
 
 def _exceeds(count: int, expected: float) -> bool:
-    return bool(poisson.sf(count - 1, expected) < SIGNIFICANCE)
+    # The Poisson probability of that many or more.
+    return bool(count > 0 and gammainc(count, expected) < SIGNIFICANCE)
 
 
 def _too_few_unpaired(before: Ints, now: Ints) -> bool:
@@ -129,7 +130,8 @@ def _too_few_unpaired(before: Ints, now: Ints) -> bool:
     log_bound = rates * np.maximum(smaller - larger, 0).sum()
     for total, cells in zip(*np.unique(before + now, return_counts=True), strict=True):
         held = np.arange(total + 1)
-        terms = binom.logpmf(held, total, share) - np.outer(rates, np.maximum(2 * held - total, 0))
+        unpaired = np.maximum(2 * held - total, 0)
+        terms = scipy.stats.binom.logpmf(held, total, share) - np.outer(rates, unpaired)
         log_bound += cells * logsumexp(terms, axis=1)
     return bool(log_bound.min() < np.log(SIGNIFICANCE))
 

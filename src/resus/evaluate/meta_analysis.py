@@ -10,8 +10,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy import optimize, special
+from scipy import special
 
 from resus.arrays import Floats
 from resus.evaluate.estimate import Z_95, Interval
@@ -116,7 +117,7 @@ def _mixture_half_width(deviations: Floats) -> float:
     """
     deviations = np.maximum(deviations, 1e-15)
     return float(
-        optimize.brentq(
+        scipy.optimize.brentq(
             lambda half: special.ndtr(half / deviations).mean() - 0.975, 0, 3 * deviations.max()
         )
     )

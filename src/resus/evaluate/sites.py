@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from scipy.special import expit, ndtri, softmax
-from scipy.stats import binom
 
 from resus.arrays import Array, Bools, Floats, Ints
 from resus.evaluate.case_mix import RiskModel, risk_model
@@ -116,7 +116,8 @@ def _small_counts_imputed(observed: Floats, expected: Floats, size: Ints, min_co
     """A small count of events, or of non-events, becomes its expected value given that it is."""
     small, found = np.arange(1, min_count)[:, None], observed
     for counts in (size - small, small + 0 * size) if min_count > 1 else ():
-        mass = binom.pmf(counts, size, np.minimum(expected / np.maximum(size, 1), 1)) + 1e-300
+        share = np.minimum(expected / np.maximum(size, 1), 1)
+        mass = scipy.stats.binom.pmf(counts, size, share) + 1e-300
         is_small: Bools = (counts == observed).any(axis=0)
         found = np.where(is_small, np.average(counts, axis=0, weights=mass), found)
     return found

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 import polars as pl
-from scipy.stats import fisher_exact
+import scipy
 
 from resus.tables.flow import Cohort
 
@@ -54,7 +54,8 @@ def selection_bias(cohort: Cohort, unusable: Collection[str]) -> str | None:
             continue
         less, more = sorted(groups, key=lambda group: group.share_lost)
         is_uneven = len(more.reasons) >= _FEWEST_LOST and more.share_lost - less.share_lost > most
-        if is_uneven and fisher_exact([more.counts, less.counts]).pvalue < _SIGNIFICANCE_LEVEL:
+        counts = [more.counts, less.counts]
+        if is_uneven and scipy.stats.fisher_exact(counts).pvalue < _SIGNIFICANCE_LEVEL:
             most = more.share_lost - less.share_lost
             found = (
                 f'the record is unusable for {more} (mostly "{more.reasons.mode().sort()[0]}"), '

@@ -6,7 +6,7 @@ from typing import get_args
 
 import numpy as np
 import polars as pl
-from scipy.stats import rankdata
+import scipy
 
 from resus.arrays import Array, Bools, Floats
 from resus.evaluate import periods
@@ -158,7 +158,7 @@ def _level(label: str, values: Floats, months: Periods) -> Watched:
     """The scan is of ranks, which a long tail does not upset."""
     is_known = ~np.isnan(values)
     ranks = np.zeros(len(values))
-    ranks[is_known] = rankdata(values[is_known])
+    ranks[is_known] = scipy.stats.rankdata(values[is_known])
     size, total = months.total(is_known), months.total(ranks)
     within = months.total(ranks**2).sum() - (total**2 / np.maximum(size, 1)).sum()
     spread = np.sqrt(max(within / max(size.sum() - np.count_nonzero(size), 1), 1))
