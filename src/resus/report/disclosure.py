@@ -37,7 +37,9 @@ def replacements(cells: Sequence[Cell], stated: Sequence[Who], min_count: int) -
             return HIDDEN
         if any_small(*cell.reveals, min_count=min_count):
             return cleared(cell.instead)
-        new, unrelated = known.beyond(cell.reveals), known_or_small.beyond(cell.reveals)
+        if not len(new := known.beyond(cell.reveals)):
+            return cell
+        unrelated = known_or_small.beyond(cell.reveals)
         if len(unrelated) < len(new):
             return cleared(cell.instead)
         known.extend(new)

@@ -5,6 +5,7 @@ import io
 import logging
 import warnings
 from collections.abc import Sequence, Set
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -61,35 +62,44 @@ def from_picture(png: Path) -> Canvas:
 def write_figures(folder: Path, figures: Sequence[Figure], simulated: bool) -> dict[str, str]:
     """Each figure's SVG as a data address, which no text inside it can break out of."""
     folder.mkdir()
-    images, all_lacking = {}, set[str]()
-    with progress.stage("Drawing figures", len(figures)) as advance, matplotlib.rc_context(STYLE):
+    images, all_lacking, saving = {}, set[str](), []
+    with (
+        progress.stage("Drawing figures", len(figures)) as advance,
+        matplotlib.rc_context(STYLE),
+        # Matplotlib draws on one core. Another compresses the last picture meanwhile.
+        ThreadPoolExecutor(1) as saver,
+    ):
         for figure in figures:
             canvas, lacking = _drawn(figure, simulated)
+            for_png = canvas
             if lacking:
                 # The SVG keeps the names, since its reader may have the font.
-                spelled, _ = _drawn(figure, simulated)
-                _spell_out(spelled, lacking)
-                _write_png(spelled, folder / f"{figure.name}.png")
+                for_png, _ = _drawn(figure, simulated)
+                _spell_out(for_png, lacking)
                 all_lacking |= lacking
-            else:
-                _write_png(canvas, folder / f"{figure.name}.png")
+            saving.append(saver.submit(_save_png, _painted(for_png), folder / f"{figure.name}.png"))
             svg = _as_svg(canvas)
             (folder / f"{figure.name}.svg").write_bytes(svg)
             images[figure.name] = f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"
             advance(1)
+    for saved in saving:
+        saved.result()
     if all_lacking:
         _warn_of(all_lacking)
     return images
 
 
-def _write_png(canvas: Canvas, path: Path) -> None:
+def _painted(canvas: Canvas) -> Image.Image:
     # `savefig` would draw it twice.
     agg: Any = FigureCanvasAgg(canvas)
     agg.draw()
     # The layout is settled now, and is the slowest part of drawing.
     canvas.set_layout_engine(None)
-    pixels = Image.fromarray(np.asarray(agg.buffer_rgba())).convert("RGB")
-    pixels.save(path, dpi=(PRINT_DPI, PRINT_DPI), compress_level=1)
+    return Image.fromarray(np.asarray(agg.buffer_rgba()))
+
+
+def _save_png(pixels: Image.Image, path: Path) -> None:
+    pixels.convert("RGB").save(path, dpi=(PRINT_DPI, PRINT_DPI), compress_level=1)
 
 
 def _as_svg(canvas: Canvas) -> bytes:

@@ -3,7 +3,7 @@
 import os
 import re
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -75,32 +75,49 @@ def _parsed(text: str) -> dict[str, Any]:
 
 
 def dumps(settings: Settings) -> str:
-    import tomlkit
-
     chosen = settings.model_dump(mode="json", exclude_defaults=True, exclude_none=True)
     always = settings.model_dump(include={"study", "method", "seed"}, exclude_none=True)
     rows = [dumps_rules(chosen.pop(key, {}), key) for key in ("subgroups", "rules")]
-    return "\n".join(filter(None, [tomlkit.dumps(always | _without_none(chosen)), *rows]))
+    return "\n".join(filter(None, [*_sections(always | chosen), *rows]))
 
 
 def dumps_rules(rules: Mapping[str, Sequence[Mapping[str, Any]]], section: str = "rules") -> str:
     """As a user would write them, with each `when` on one line."""
-    import tomlkit
-
-    def written(value: Any) -> str:
-        if isinstance(value, dict):
-            return f"{{ {', '.join(entries(value))} }}"
-        return str(tomlkit.item(value).as_string())
-
-    def entries(table: Mapping[str, Any]) -> list[str]:
-        given = _without_none(dict(table)).items()
-        return [f"{tomlkit.key(key).as_string()} = {written(value)}" for key, value in given]
-
     return "\n".join(
-        "\n".join([f"[[{section}.{tomlkit.key(name).as_string()}]]", *entries(row), ""])
+        "\n".join([f"[[{section}.{_key(name)}]]", *_entries(row), ""])
         for name, rows in rules.items()
         for row in rows
     )
+
+
+def _sections(table: Mapping[str, Any], *path: str) -> Iterator[str]:
+    """Entry by entry, since tomlkit is slow to build a long table, such as a code book."""
+    inner = {key: value for key, value in table.items() if isinstance(value, dict)}
+    entries = _entries({key: value for key, value in table.items() if key not in inner})
+    if entries or not inner:
+        yield "\n".join([*([f"[{'.'.join(path)}]"] if path else []), *entries, ""])
+    for key, value in inner.items():
+        yield from _sections(value, *path, _key(key))
+
+
+def _entries(table: Mapping[str, Any]) -> list[str]:
+    return [f"{_key(key)} = {_value(value)}" for key, value in table.items() if value is not None]
+
+
+def _key(name: str) -> str:
+    import tomlkit
+
+    return tomlkit.key(name).as_string()
+
+
+def _value(value: Any) -> str:
+    import tomlkit
+
+    if isinstance(value, dict):
+        return f"{{ {', '.join(_entries(value))} }}"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(_value, value))}]"
+    return str(tomlkit.item(value).as_string())
 
 
 def for_new_data(run: Settings, config: Config | None, columns: Sequence[Column] = ()) -> Settings:
@@ -169,11 +186,3 @@ def _with_files_beside(settings: Settings, folder: Path) -> Settings:
         for table in ("columns", "predictors")
     }
     return settings.model_copy(update=tables | {"join": located(settings.join, "file")})
-
-
-def _without_none(values: dict[str, Any]) -> dict[str, Any]:
-    return {
-        key: _without_none(value) if isinstance(value, dict) else value
-        for key, value in values.items()
-        if value is not None
-    }
