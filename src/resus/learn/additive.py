@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 from scipy import linalg, sparse
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from resus.arrays import Array, Floats
 from resus.learn.logistic import fit_logistic, gram
@@ -24,6 +24,10 @@ PINNED = 1e6
 EXPECTED_STEP = 0.3
 STEEPNESS_PENALTY, BEND_PENALTY = 20.0, 20.0
 LEVEL_PENALTY, UNKNOWN_PENALTY = 2.0, 4.0
+# A rough start is taken from about this many rows of each kind: of events, and of others.
+ROUGH_ROWS = 4000
+# It ends once a step would improve the log-likelihood by less than this.
+ROUGH_TOLERANCE = 20.0
 
 
 @dataclass(frozen=True)
@@ -144,9 +148,11 @@ class Additive:
         steps = linalg.block_diag(np.empty((0, 1)), *(t.outward_steps() for t in self.terms))
         design, held = self.design[rows], np.zeros(len(steps), dtype=np.bool_)
         pull = STEEPNESS_PENALTY * EXPECTED_STEP * steps.sum(axis=0)
+        if start is None:
+            start = _rough_fit(design, outcome[rows], penalty, pull)
+        if information is None:
+            information = self.information(rows, start)
         while True:
-            if information is None and start is not None:
-                information = self.information(rows, start)
             flatness = PINNED * steps[held].T @ steps[held]
             start = fit_logistic(
                 design, outcome[rows], penalty + flatness, pull=pull, start=start,
@@ -169,6 +175,18 @@ class Additive:
 
     def effects(self, coefficients: Floats) -> list[Node]:
         return [t.effect(coefficients[s]) for t, s in zip(self.terms, self.spans, strict=True)]
+
+
+def _rough_fit(design: Any, outcome: Array, penalty: Floats, pull: Floats) -> Floats:
+    """From evenly spaced rows, so near the answer that its information serves every later step."""
+    kinds = [np.flatnonzero(outcome == kind) for kind in (0, 1)]
+    spacing = 1 + np.array([len(rows) for rows in kinds]) // ROUGH_ROWS
+    few = np.concatenate([rows[::step] for rows, step in zip(kinds, spacing, strict=True)])
+    start = np.append(logit((outcome.sum() + 0.5) / (len(outcome) + 1)), np.zeros(len(pull) - 1))
+    return fit_logistic(
+        design[few], outcome[few], penalty, weights=spacing[outcome[few].astype(np.intp)],
+        pull=pull, start=start, tolerance=ROUGH_TOLERANCE,
+    )  # fmt: skip
 
 
 def _rows(columns: Floats, values: Floats, width: int) -> Any:

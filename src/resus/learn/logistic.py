@@ -30,6 +30,7 @@ def fit_logistic(
     pull: Floats | float = 0.0,
     start: Floats | None = None,
     information: Floats | None = None,
+    tolerance: float = TOLERANCE,
 ) -> Floats:
     """The coefficients b that maximise the log-likelihood minus b'Pb / 2, plus pull'b.
 
@@ -51,14 +52,17 @@ def fit_logistic(
     def objective(coefficients: Floats, state: tuple[float, Floats]) -> float:
         return float(state[0] - coefficients @ (matrix @ coefficients / 2 - pull))
 
-    fixed = None if information is None else linalg.lu_factor(information + matrix)
+    fixed = None if information is None else linalg.cho_factor(information + matrix)
 
     def newton_step(coefficients: Floats, state: tuple[float, Floats]) -> tuple[Floats, float]:
         risk = expit(state[1])
         residual = (weights * (outcome - risk)).astype(design.dtype)
         gradient = design.T @ residual - matrix @ coefficients + pull
-        curvature = fixed or linalg.lu_factor(gram(design, weights * risk * (1 - risk)) + matrix)
-        direction = linalg.lu_solve(curvature, gradient)
+        if fixed:
+            direction = linalg.cho_solve(fixed, gradient, check_finite=False)
+        else:
+            curvature = gram(design, weights * risk * (1 - risk)) + matrix
+            direction = linalg.lu_solve(linalg.lu_factor(curvature), gradient)
         return direction, float(gradient @ direction)
 
     if start is None and len(outcome) >= MANY_ROWS:
@@ -80,7 +84,7 @@ def fit_logistic(
         newton_step,
         np.zeros(size) if start is None else start,
         name="a logistic regression",
-        tolerance=2 * TOLERANCE,
+        tolerance=2 * tolerance,
     )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache, partial
 from typing import Any, Literal, NamedTuple
+from weakref import WeakValueDictionary
 
 import numpy as np
 import polars as pl
@@ -16,6 +17,8 @@ from resus.model.operations import OVER_TIME, READERS, ROW_BY_ROW
 CHUNK_ROWS = 8192
 # Fewer where a layer is so wide that its values would pass this many cells.
 CHUNK_CELLS = 2**17
+# Plans share each operation that is a class, since it is slow to set up and keeps its answers.
+_set_up: WeakValueDictionary[Hashable, Callable[..., Array]] = WeakValueDictionary()
 
 
 class _Step(NamedTuple):
@@ -137,18 +140,19 @@ def _planned(
     position: dict[Node, int] = {}
     for node in in_order(nodes, given):
         if node in given:
-            key = (node.op, _settings_key(node)) if node.op in READERS else node
+            key: Hashable = (node.op, _settings_key(node)) if node.op in READERS else node
             position[node] = alike.setdefault(key, len(values))
             values += [None] * (position[node] == len(values))
             continue
         inputs = tuple(position[needed] for needed in node.inputs)
-        position[node] = alike.setdefault((node.op, inputs, _settings_key(node)), len(values))
+        key = (node.op, _settings_key(node))
+        position[node] = alike.setdefault((key, inputs), len(values))
         if position[node] < len(values):
             continue
         operation = READERS.get(node.op) or OVER_TIME.get(node.op) or ROW_BY_ROW[node.op]
         call: Callable[..., Array] = partial(operation, **node.settings)
         if isinstance(operation, type):
-            call = operation(**node.settings)
+            call = _set_up.get(key) or _set_up.setdefault(key, operation(**node.settings))
         if dtype is not None:
             call = _in_precision(
                 _affine if node.op == "affine" else operation, node.settings, dtype

@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from resus.arrays import Floats
+from resus.arrays import Floats, Ints
 from resus.clinical import complaints
 from resus.clinical.vocabulary import GENERAL
 from resus.learn.additive import Mentions
 from resus.model import graph, text
-from resus.model.graph import Node
+from resus.model.graph import Node, Term
 from resus.studies.triage.inputs import frequent, whole_texts
 from resus.studies.triage.reading import all_words, as_read, grouped, in_order, pieces, reading
 
@@ -53,23 +54,37 @@ class WorstComplaint(Mentions):
         return super().design(as_read(frame, self.column))
 
     def effect(self, coefficients: Floats) -> Node:
-        wholes = [whole for whole in self.wholes if whole != text.EMPTY]
-        parts = [*grouped(*complaints.TIERS), *self.stems]
-        of_wholes, of_parts, (of_nothing,) = (
-            self._sums(texts, coefficients) for texts in (wholes, parts, [""])
-        )
+        known = self._known
+        of_wholes, of_parts, (of_nothing,) = (design @ coefficients for design in known.designs)
         # A part of a complaint never outranks a whole one that has it.
-        whole, part = text.find(pl.Series(wholes, dtype=pl.String), [[part] for part in parts])
+        whole, part = known.whole_has_part
         np.minimum.at(of_parts, part, of_wholes[whole])
 
-        terms = [*map(all_words, wholes), *map(in_order, parts)]
         effects = np.concatenate([of_wholes, of_parts])
         words, least = reading(self.column), min(0.0, effects.min())
-        highest = graph.highest_match(words, terms, effects[:, None], least)
-        has_other = graph.has_other_word(words, pieces(terms) | set(GENERAL.split()))
-        worst = graph.where(has_other, graph.apply("maximum", highest, 0), highest)
+        highest = graph.highest_match(words, known.terms, effects[:, None], least)
+        worst = graph.where(known.has_other_word, graph.apply("maximum", highest, 0), highest)
         return graph.where(graph.has_other_word(words, []), worst, of_nothing)
 
-    def _sums(self, texts: Sequence[str], coefficients: Floats) -> Floats:
-        frame = pl.DataFrame({self.column: texts}, schema={self.column: pl.String})
-        return np.asarray(super().design(frame) @ coefficients)
+    @cached_property
+    def _known(self) -> "_KnownComplaints":
+        wholes = [whole for whole in self.wholes if whole != text.EMPTY]
+        parts = [*grouped(*complaints.TIERS), *self.stems]
+        terms = [*map(all_words, wholes), *map(in_order, parts)]
+        texts = [pl.Series(self.column, some, dtype=pl.String) for some in (wholes, parts, [""])]
+        return _KnownComplaints(
+            terms,
+            [Mentions.design(self, some.to_frame()) for some in texts],
+            text.find(texts[0], [[part] for part in parts]),
+            graph.has_other_word(reading(self.column), pieces(terms) | set(GENERAL.split())),
+        )
+
+
+class _KnownComplaints(NamedTuple):
+    """The whole complaints and the parts of complaints, which are the same in every fold."""
+
+    terms: Sequence[Term]
+    # Of the wholes, of the parts and of an empty text.
+    designs: Sequence[Any]
+    whole_has_part: tuple[Ints, Ints]
+    has_other_word: Node
