@@ -1,6 +1,7 @@
 """A small seeded slice of benchmarks/ohca_truth.py."""
 
 import numpy as np
+import polars as pl
 import pytest
 
 import resus
@@ -51,9 +52,23 @@ def test_every_estimator_gives_a_large_gain_to_within_a_fifth():
         assert gain.value == pytest.approx(known.gain(policy), abs=tolerance)
         assert gain.high - gain.value < tolerance
 
-    assert (result.survival - result.usual_care).interval == result.gain.interval
+    paired = result.survival - result.usual_care
+    assert (paired.value, paired.low) == (result.gain.value, result.gain.low)
     lead = run.gain - result.protocol.gain
     assert lead.value == pytest.approx(result.lead_over_protocol.value)
+
+
+def test_a_lack_of_survivors_at_a_rare_time_does_not_narrow_the_upper_limit(as_table):
+    """Each would have had a great weight, so the scores' own spread is small without them."""
+    arrests = registry(world_named("null", "whole"), 5000, 0).drop("good_neuro")
+    stayed = pl.coalesce("rosc_min", "scene_min") > 20
+    table = as_table(arrests.with_columns(survived=pl.col("survived") * ~stayed))
+    frame = cohort(table).included
+    scored = cross_fit(frame, plan_for(table, frame.height), 0, SURVIVAL, {})
+    contrast = scored.leaving_at(24)
+    by_scores, found = contrast.value() - scored.observed(), contrast.estimate()
+    assert (found.gain.value, found.gain.low) == (by_scores.value, by_scores.low)
+    assert found.gain.high - by_scores.value > 1.5 * (by_scores.high - by_scores.value)
 
 
 def test_where_its_models_have_the_wrong_form_the_advice_harms_no_cohort(learned):

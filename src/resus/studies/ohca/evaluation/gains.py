@@ -13,7 +13,7 @@ import polars as pl
 
 from resus.arrays import Bools, Floats, Ints
 from resus.errors import InputError
-from resus.evaluate.estimate import Estimate, weighted_mean
+from resus.evaluate.estimate import Z_95, Estimate, weighted_mean
 from resus.evaluate.instrument import InstrumentCheck, InstrumentSums, instrument_check
 from resus.evaluate.offpolicy import MINIMUMS, Overlap
 from resus.evaluate.policy_value import policy_value
@@ -25,6 +25,7 @@ from resus.studies.ohca.evaluation.model_gain import averaged, model_gain, model
 from resus.studies.ohca.evaluation.scores import ByWindow, PatientScores, at_time
 from resus.studies.ohca.nuisance.outcome_models import OutcomeModels
 from resus.studies.ohca.plan import RECOVERED
+from resus.studies.ohca.timeline import Timeline, timeline
 from resus.studies.ohca.windows import Windows
 from resus.tables.column import Column
 from resus.tables.split import site_index
@@ -137,6 +138,10 @@ class PolicyContrast:
     _modelled: dict[str, Estimate | None] = field(default_factory=dict, init=False)
 
     @cached_property
+    def course(self) -> Timeline:
+        return timeline(self.evaluation.frame, is_capped=False)
+
+    @cached_property
     def commonest(self) -> Windows:
         """Over the splits, for what needs one window a patient and should not turn on the seed."""
         return Windows.commonest([self.windows, *self.further]) if self.further else self.windows
@@ -203,8 +208,34 @@ class PolicyContrast:
         return value.adjusted(WEIGHTED)
 
     def gain(self, outcome: str = "survived") -> Estimate | None:
-        value = self.value(outcome)
-        return value and value - self.evaluation.observed(outcome)
+        """Its upper limit is at least `least_error`'s. Otherwise a chance lack of survivors at a
+        time that few crews choose would pass for harm."""
+        if (value := self.value(outcome)) is None:
+            return None
+        gain = value - self.evaluation.observed(outcome)
+        high = gain.value + Z_95 * self.least_error(outcome)
+        return replace(gain, limits=(gain.low, high)) if high > gain.high else gain
+
+    def least_error(self, outcome: str, other: "PolicyContrast | None" = None) -> float:
+        """The floor of the standard error of its lead over `other`, or else over usual care.
+
+        The scores' own spread is too small just when few of the heavily weighted happened to
+        survive, which is also when the gain is too low. So with d the difference in weights and v
+        the outcome's variance among the advised patients whose arrests ended in the same way,
+
+            floor = sqrt(sum of d² · v + (sum of d² / sum of |d|)²) / patients
+
+        The last term is one more survivor of typical weight, as in Fay and Feuer (1997). It also
+        keeps an interval around advice that moved nobody.
+        """
+        observed = self.evaluation.observed(outcome).scores
+        among = self.advised | (other.advised if other else False)
+        excess = np.abs(self.weight - (other.weight if other else 1))
+        variance = typical_weight(excess) ** 2
+        for ending in np.unique(self.course.ending[among]):
+            alike = among & (self.course.ending == ending)
+            variance += (excess[alike] ** 2).sum() * observed[alike].var()
+        return float(np.sqrt(variance) / len(observed))
 
     def model_shortfall(self, outcome: str = "survived") -> str | None:
         """Why not even `model_gain` can be given, or None if it can."""
@@ -247,8 +278,7 @@ class PolicyContrast:
         return weighted_mean(observed.scores, self.weight, observed.sites) - observed
 
     def estimate(self) -> PolicyEstimate:
-        survival, recovery_gain = self.value(), self.gain(RECOVERED)
-        gain = survival and survival - self.evaluation.observed()
+        survival, gain, recovery_gain = self.value(), self.gain(), self.gain(RECOVERED)
         lowers_recovery = recovery_gain is not None and recovery_gain.high < 0
         habits = instrument_check(self.habit_sums if gain else None)
         return PolicyEstimate(
@@ -279,3 +309,8 @@ class PolicyContrast:
 
     def _by_split(self, by_time: ByWindow, usual_care: Floats | float) -> Floats:
         return np.array([by_time.under(each, usual_care) for each in (self.windows, *self.further)])
+
+
+def typical_weight(excess: Floats) -> float:
+    """Of one more survivor, from the differences in weights. See `PolicyContrast.least_error`."""
+    return float(max((excess**2).sum() / max(np.abs(excess).sum(), 1), 1))

@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from resus.arrays import Bools, Floats, Ints
+from resus.arrays import Bools, Ints
 from resus.evaluate.confounding import Sensitivity
 from resus.evaluate.estimate import Estimate
 from resus.evaluate.offpolicy import MINIMUMS, Overlap
@@ -24,7 +24,7 @@ from resus.studies.ohca.evaluation.gains import PolicyContrast, PolicyEstimate, 
 from resus.studies.ohca.evaluation.late_times import extended_to
 from resus.studies.ohca.evaluation.outlook import Outlook, outlook
 from resus.studies.ohca.rules import Rule, WindowRow, windows_of
-from resus.studies.ohca.timeline import LAST_MIN, Timeline, timeline
+from resus.studies.ohca.timeline import LAST_MIN
 from resus.studies.ohca.windows import Windows
 from resus.tables.table import Table
 
@@ -36,10 +36,6 @@ OWN_MINIMUMS = replace(MINIMUMS, effective_patients=50)
 class RuleContrast(PolicyContrast):
     # The report's, under which a count of patients is hidden.
     min_count: int = 0
-
-    @cached_property
-    def course(self) -> Timeline:
-        return timeline(self.evaluation.frame, is_capped=False)
 
     @cached_property
     def held(self) -> Bools:
@@ -81,27 +77,6 @@ class RuleContrast(PolicyContrast):
         floor = self.least_error(outcome)
         return replace(value, adjustment=replace(value.adjustment, floor=floor))
 
-    def least_error(self, outcome: str, other: "RuleContrast | None" = None) -> float:
-        """The floor of the standard error of its lead over `other`, or else over usual care.
-
-        The scores' own spread is too small just when few of the heavily weighted happened to
-        survive, which is also when the gain is too low. So with d the difference in weights and v
-        the outcome's variance among the rule's patients whose arrests ended in the same way,
-
-            floor = sqrt(sum of d² · v + (sum of d² / sum of |d|)²) / patients
-
-        The last term is one more survivor of typical weight, as in Fay and Feuer (1997). It also
-        keeps an interval around a rule that moved nobody.
-        """
-        observed = self.evaluation.observed(outcome).scores
-        among = self.advised | (other.advised if other else False)
-        excess = np.abs(self.weight - (other.weight if other else 1))
-        variance = typical_weight(excess) ** 2
-        for ending in np.unique(self.course.ending[among]):
-            alike = among & (self.course.ending == ending)
-            variance += (excess[alike] ** 2).sum() * observed[alike].var()
-        return float(np.sqrt(variance) / len(observed))
-
     def among_its_own(self, gain: Estimate | None) -> Estimate | None:
         """From a gain over all patients, to which the others add nothing."""
         if gain is None:
@@ -114,11 +89,6 @@ class RuleContrast(PolicyContrast):
         ends = (self.windows.stay_min, self.windows.leave_by_min)
         windows = Windows(*(np.where(patients, minutes, np.nan) for minutes in ends))
         return replace(self, windows=windows, saved=windows)
-
-
-def typical_weight(excess: Floats) -> float:
-    """Of one more survivor, from the differences in weights. See `RuleContrast.least_error`."""
-    return float(max((excess**2).sum() / max(np.abs(excess).sum(), 1), 1))
 
 
 @dataclass(frozen=True, eq=False)

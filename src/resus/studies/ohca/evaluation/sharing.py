@@ -12,12 +12,16 @@ from resus.evaluate.pooling.shares import (
     covers_few,
     minimum,
 )
-from resus.studies.ohca.evaluation.gains import FEWEST_EVENTS, PolicyContrast, ScoredCohort
+from resus.studies.ohca.evaluation.gains import (
+    FEWEST_EVENTS,
+    PolicyContrast,
+    ScoredCohort,
+    typical_weight,
+)
 from resus.studies.ohca.evaluation.rule_gains import (
     OWN_MINIMUMS,
     RuleContrast,
     RuleEstimate,
-    typical_weight,
 )
 from resus.studies.ohca.plan import RECOVERED
 from resus.studies.rule_meaning import meaning, rows_in_words
