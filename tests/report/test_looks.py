@@ -46,6 +46,15 @@ def test_no_figure_or_number_is_cut_at_any_width(runs, described, page, study):
     assert page.locator("thead:visible").count() == page.locator("table").count()
 
 
+def test_on_a_phone_a_tap_enlarges_a_figure_and_not_the_page(described, page):
+    page.set_viewport_size({"width": 390, "height": 700})
+    show(page, described)
+    page.locator("#figure-flow .enlarge").click()
+    inches = described.figures["flow"].get_figwidth()
+    assert page.locator("#figure-flow img").bounding_box()["width"] >= 96 * inches
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+
+
 def test_a_number_keeps_its_header_when_its_row_becomes_a_list(described, page):
     page.set_viewport_size({"width": 390, "height": 700})
     show(page, described)
@@ -89,6 +98,7 @@ def test_printed_pages_are_marked_and_the_opening_fills_only_the_first(runs, pag
     assert "not a medical device" in first
     assert "Record of this run" not in first
     assert len(later) == 2
+    assert float(page.locator(".finding").get_attribute("style").split()[-1]) >= 0.85
     assert all("Simulated data: not for patient care" in sheet for sheet in later)
 
 
