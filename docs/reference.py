@@ -13,7 +13,8 @@ PATH = Path(__file__).parent / "reference" / "columns.md"
 _OPENING = """\
 # Columns and settings
 
-`python -m docs.reference` writes this page from the code. [data.md](data.md) explains them.
+`python -m docs.reference` writes this page from the code. For examples, see
+[Map your registry's columns](../how-to/mapping.md).
 
 Required columns are in bold. Only a column whose role is `predictor` can be an input of a model.
 A number outside its range is impossible, and not merely abnormal."""

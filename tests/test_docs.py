@@ -1,4 +1,4 @@
-"""Each page's examples run, in order, in an empty folder."""
+"""The manual's examples run, in order, in an empty folder, and its links lead somewhere."""
 
 import doctest
 import inspect
@@ -14,24 +14,45 @@ import pytest
 import resus
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+DOCS = ROOT / "docs"
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(DOCS.rglob("*.md"))]
 RUNNERS = {"sh": ["bash", "-e", "-c"], "python": [sys.executable, "-c"]}
+# A page that goes on in another's folder, and so needs no fit of its own.
+SEQUELS = {DOCS / "start/tutorial.md": [DOCS / "how-to/monitoring.md"]}
+
+
+def name_of(page):
+    return page.relative_to(ROOT).as_posix()
 
 
 def blocks(page):
-    return re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(), re.M | re.S)
+    return re.findall(r"^```(\w*)\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
 
 
-@pytest.mark.parametrize(
-    "page",
-    [p for p in PAGES if any(kind in RUNNERS for kind, _ in blocks(p))],
-    ids=lambda p: p.name,
-)
-def test_the_examples_run(page, tmp_path):
+def prose(page):
+    return re.sub(r"^```.*?^```", "", page.read_text("utf-8"), flags=re.M | re.S)
+
+
+def links(page):
+    """Each relative link's file, and its anchor if it has one."""
+    found = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page))
+    return [((page.parent / path).resolve() if path else page, anchor) for path, anchor in found]
+
+
+def first_pages():
+    sequels = {page for pages in SEQUELS.values() for page in pages}
+    runnable = [page for page in PAGES if any(kind in RUNNERS for kind, _ in blocks(page))]
+    return [page for page in runnable if page not in sequels]
+
+
+@pytest.mark.parametrize("first", first_pages(), ids=name_of)
+def test_the_examples_run(first, tmp_path):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    for kind, code in blocks(page):
+    for kind, code in (
+        block for page in [first, *SEQUELS.get(first, [])] for block in blocks(page)
+    ):
         if named := re.match(r"# (\S+\.toml)\n", code):
-            (tmp_path / named[1]).write_text(code)
+            (tmp_path / named[1]).write_text(code, "utf-8")
         elif kind in RUNNERS:
             done = subprocess.run(
                 [*RUNNERS[kind], code],
@@ -43,14 +64,28 @@ def test_the_examples_run(page, tmp_path):
             assert done.returncode == 0, f"{code}\n{done.stderr}"
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_links_lead_somewhere(page):
-    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
-        linked = page.parent / target if target else page
-        assert linked.exists(), target
+    for linked, anchor in links(page):
+        assert linked.exists(), linked
         if anchor:
-            headings = re.findall(r"^#+ (.*)", linked.read_text().lower(), re.M)
-            assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
+            headings = re.findall(r"^#+ (.*)", prose(linked).lower(), re.M)
+            anchors = [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
+            assert anchor in anchors, f"{linked}#{anchor}"
+
+
+def test_the_index_links_to_every_page():
+    index = DOCS / "README.md"
+    assert not set(DOCS.rglob("*.md")) - {index} - {linked for linked, _ in links(index)}
+
+
+def test_each_page_that_the_source_names_exists():
+    folders = [ROOT / name for name in ("src", "tests", "benchmarks", "examples")]
+    suffixes = {".py", ".md", ".toml", ".html", ".js"}
+    files = [file for folder in folders for file in folder.rglob("*") if file.suffix in suffixes]
+    named = {name for f in files for name in re.findall(r"docs/[\w/-]+\.md", f.read_text("utf-8"))}
+    assert named
+    assert not [name for name in named if not (ROOT / name).exists()]
 
 
 def with_examples():

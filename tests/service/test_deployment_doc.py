@@ -10,7 +10,7 @@ from resus.tables import units
 from tests.service.serving import client_of
 
 ROOT = Path(__file__).parents[2]
-PAGES = ("how-to/deployment.md", "reference/fhir.md")
+PAGES = ("how-to/deployment.md", "reference/service.md", "reference/fhir.md")
 DOC = "".join((ROOT / "docs" / name).read_text("utf-8") for name in PAGES)
 COLUMNS = (*triage.COLUMNS, *visit.HELPERS, *stay.HELPERS)
 

@@ -225,7 +225,7 @@ def test_clif_agrees_with_mimic_on_the_same_patients(open_data):
         both = (clif[name] - mimic[name]).abs() > 0.051
         return (both | (clif[name].is_null() != mimic[name].is_null())).sum()
 
-    # docs/reference/icu.md gives the cause of each.
+    # docs/reference/importers.md gives the cause of each.
     assert {name: count for name in mimic.columns if (count := differing(name))} == {
         "site": 158,
         "urine_ml": 132,

@@ -58,9 +58,8 @@ def test_the_reference_is_current():
 
 
 def test_the_settings_in_the_manual_are_valid():
-    blocks = re.findall(
-        r"```toml\n(.*?)```", reference.PATH.with_name("data.md").read_text("utf-8"), re.S
-    )
+    page = reference.PATH.parents[1] / "how-to" / "mapping.md"
+    blocks = re.findall(r"```toml\n(.*?)```", page.read_text("utf-8"), re.S)
     every = [column for study in columns.STUDIES for column in columns.of(study)]
     assert len(blocks) > 5
     assert not any(config.unknown_columns(settings(block), every) for block in blocks)

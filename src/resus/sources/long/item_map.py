@@ -119,5 +119,5 @@ class ItemMap(SettingsSection):
 
 
 def read(path: Path) -> ItemMap:
-    if_absent = "It says which item is which variable: see docs/reference/icu.md, or give --map."
+    if_absent = "It says which item is which variable: see docs/how-to/icu.md, or give --map."
     return parse(ItemMap, config.read_toml(path, if_absent), str(path))
