@@ -25,23 +25,12 @@ def mode(path):
     return stat.S_IMODE(path.stat().st_mode)
 
 
-def as_released_before(folder):
-    (folder / MANIFEST).unlink()
-    for file in [*folder.glob("rows/patients.*"), *folder.glob("report.docx")]:
-        file.unlink()
-    for file in contents(folder):
-        os.utime(file, (1e9, 1e9))
-
-
-@pytest.mark.parametrize("is_old", [False, True])
 @pytest.mark.parametrize(
     "name",
     ["figures/mine.png", "tables/deep/er.csv", "model/notes", "figures/flow.svg",
      "figures/flow.png", "tables/exclusions.csv", "study.toml", "report.html"],
 )  # fmt: skip
-def test_a_file_put_or_edited_at_any_depth_stops_a_forced_fit(runs, run, name, is_old):
-    if is_old:
-        as_released_before(run)
+def test_a_file_put_or_edited_at_any_depth_stops_a_forced_fit(runs, run, name):
     (run / name).parent.mkdir(exist_ok=True)
     with (run / name).open("a") as file:
         file.write("# mine")
@@ -51,8 +40,15 @@ def test_a_file_put_or_edited_at_any_depth_stops_a_forced_fit(runs, run, name, i
     assert contents(run) == before
 
 
-def test_an_older_run_is_replaced_with_its_permissions_but_rows_become_private(runs, run):
-    as_released_before(run)
+def test_a_folder_with_no_list_of_its_files_is_never_replaced(runs, run):
+    (run / MANIFEST).unlink()
+    before = contents(run)
+    with pytest.raises(InputError, match="did not list what they wrote"):
+        resus.fit("triage", runs("triage").data, run, force=True)
+    assert contents(run) == before
+
+
+def test_a_run_is_replaced_with_its_permissions_but_rows_become_private(runs, run):
     (run / "figures/.DS_Store").touch()
     modes = {"": 0o750, "tables": 0o710, "report.html": 0o640}
     for name, bits in (modes | {"rows": 0o755, "rows/faults.csv": 0o644}).items():
@@ -62,12 +58,8 @@ def test_an_older_run_is_replaced_with_its_permissions_but_rows_become_private(r
     assert (mode(run / "rows"), {mode(f) for f in run.glob("rows/*")}) == (0o700, {0o600})
 
 
-@pytest.mark.parametrize("is_old", [False, True])
-def test_one_command_does_not_replace_the_result_of_another(runs, run, tmp_path, is_old):
+def test_one_command_does_not_replace_the_result_of_another(runs, run, tmp_path):
     pages = resus.export(run, tmp_path / "pages").parent
-    if is_old:
-        as_released_before(run)
-        as_released_before(pages)
     with pytest.raises(InputError, match="even --force"):
         resus.validate(runs("triage").path, runs("triage").data, run, force=True)
     with pytest.raises(InputError, match="even --force"):

@@ -11,7 +11,6 @@ from pathlib import Path
 import polars as pl
 
 from resus import atomic
-from resus.api import legacy
 from resus.errors import InputError
 from resus.tables.write import check_suffix, write
 
@@ -20,6 +19,7 @@ MANIFEST = ".resus-manifest.json"
 # What file managers leave in any folder that was opened.
 LITTER = (".DS_Store", "Thumbs.db", "desktop.ini")
 _NAMES_LISTED = 3
+_NO_MANIFEST = " Releases up to 0.2.0 did not list what they wrote, so none of it is replaced."
 
 
 def table_writer(
@@ -107,6 +107,7 @@ def _refuse_folder(
             f"{out} already exists and holds {', '.join(others[:_NAMES_LISTED])}{more}, which "
             f"`resus {command}` did not write or which changed since, so even --force will not "
             "replace it. Move those out of it, or choose another --out."
+            + ("" if (out / MANIFEST).exists() else _NO_MANIFEST)
         )
     _refuse_unforced(out, force)
 
@@ -114,7 +115,7 @@ def _refuse_folder(
 def _written(out: Path, command: str) -> list[str]:
     """The files in `out` that `command` wrote, and that have not changed since."""
     if not (out / MANIFEST).exists():
-        return legacy.written(out, command)
+        return []
     try:
         manifest = json.loads((out / MANIFEST).read_bytes())
         writer, digests = manifest["command"], dict(manifest["files"])
