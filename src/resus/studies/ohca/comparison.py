@@ -1,7 +1,7 @@
 """`resus compare`: a user's own rules, by the evaluation that judges a learned policy."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import polars as pl
 
@@ -9,18 +9,17 @@ from resus import progress
 from resus.evaluate.caseload import patients_a_year
 from resus.evaluate.estimate import Estimate
 from resus.evaluate.results import Analysis, Comparison
-from resus.studies.ohca.analysis import cross_fit
-from resus.studies.ohca.cohort import cohort, contradictions, with_outcomes
+from resus.studies.ohca.cohort import cohort, contradictions
 from resus.studies.ohca.evaluation import costs, rule_gains
-from resus.studies.ohca.evaluation.gains import ScoredCohort, require_patients
+from resus.studies.ohca.evaluation.gains import ScoredCohort
 from resus.studies.ohca.evaluation.leads import Lead, leads
 from resus.studies.ohca.evaluation.rule_gains import RuleEstimate
 from resus.studies.ohca.evaluation.sharing import site_share
+from resus.studies.ohca.fit import score_all
 from resus.studies.ohca.nuisance.features import sites_with_habits
-from resus.studies.ohca.plan import RECOVERED, AnalysisPlan, plan_for
+from resus.studies.ohca.plan import RECOVERED, AnalysisPlan
 from resus.studies.ohca.result import OhcaResult
 from resus.studies.ohca.rule_model import model_of_rule
-from resus.tables.flow import Cohort
 from resus.tables.table import Table
 
 
@@ -47,7 +46,8 @@ def compare(table: Table, earlier: Analysis | None = None) -> OhcaComparison:
     if isinstance(earlier, OhcaComparison | OhcaResult) and earlier.split is None:
         patients, plan, evaluation = earlier.cohort, earlier.plan, earlier.evaluation
     else:
-        patients, plan, evaluation = _scored(table)
+        patients = cohort(table)
+        plan, evaluation = score_all(table, patients, {})
     with progress.stage("Comparing the rules"):
         rules = rule_gains.of_rules(table, evaluation)
     frame, usual_costs = evaluation.frame, costs.usual_costs(evaluation)
@@ -69,12 +69,3 @@ def compare(table: Table, earlier: Analysis | None = None) -> OhcaComparison:
         leads=leads(rules, {}),
         share=site_share(table, evaluation, rules),
     )
-
-
-def _scored(table: Table) -> tuple[Cohort, AnalysisPlan, ScoredCohort]:
-    patients = cohort(table)
-    require_patients(patients.included, table.name)
-    frame, outcomes = with_outcomes(patients.included)
-    plan = plan_for(table, frame.height)
-    evaluation = cross_fit(frame, plan, table.settings.seed, outcomes, {})
-    return patients, plan, replace(evaluation, bias=patients.bias)

@@ -10,6 +10,7 @@ import polars as pl
 from resus import progress
 from resus.arrays import Bools
 from resus.errors import InputError
+from resus.model.graph import Node
 from resus.model.model import Model
 from resus.studies.ohca.analysis import analyse, cross_fit, learn_from
 from resus.studies.ohca.assemble import assemble, saved_policies
@@ -29,16 +30,23 @@ def fit(table: Table) -> OhcaResult:
 
 def validate(model: Model, table: Table) -> OhcaResult:
     patients = select(table, drop_long_scenes=False)
-    require_patients(patients.included, table.name)
-    frame, outcomes = with_outcomes(patients.included)
-    plan = plan_for(table, frame.height)
-    evaluation = cross_fit(frame, plan, table.settings.seed, outcomes, saved_policies(model))
-    evaluation = replace(evaluation, bias=patients.bias)
+    plan, evaluation = score_all(table, patients, saved_policies(model))
     result = _result(table, patients, plan, evaluation, lambda *_: model)
     min_count = table.settings.report.min_count
     policies = {name: gain_share(evaluation.of(name), min_count, name) for name in (FULL, PROTOCOL)}
     share = site_share(table, evaluation, result.rules).with_(policies=policies)
-    return replace(result, is_validation=True, arms={"Validation": frame.height}, share=share)
+    return replace(result, is_validation=True, arms={"Validation": plan.patients}, share=share)
+
+
+def score_all(
+    table: Table, patients: Cohort, saved: Mapping[str, Node]
+) -> tuple[AnalysisPlan, ScoredCohort]:
+    """Where no policy is learned: the `saved` ones and any rule are tested on every patient."""
+    require_patients(patients.included, table.name)
+    frame, outcomes = with_outcomes(patients.included)
+    plan = plan_for(table, frame.height)
+    evaluation = cross_fit(frame, plan, table.settings.seed, outcomes, saved)
+    return plan, replace(evaluation, bias=patients.bias)
 
 
 def _recommended(table: Table) -> OhcaResult:

@@ -24,7 +24,7 @@ HORIZON_HOURS = WINDOWS * WINDOW_HOURS
 # Of the eligible patients, the share whose outcome may be unknown.
 MOST_LOST = 0.1
 _FEWEST_LOST = 10
-_OUTCOME_UNKNOWN = "Outcome unknown"
+OUTCOME_UNKNOWN = "Outcome unknown"
 _WINDOW = (pl.col("hour") // WINDOW_HOURS).cast(pl.Int64)
 _OFF_THE_GRID = f"The hour is not the start of a {WINDOW_HOURS}-hour window (0, 2, 4 and so on)"
 
@@ -45,7 +45,7 @@ def cohort(table: Table) -> Cohort:
         "Patient unknown": pl.col("patient_id").str.contains(r"^row \d+$"),
         "Age unknown": pl.col("age").is_null(),
         f"Under {ADULT_YEARS} years": pl.col("age").min().over("patient_id") < ADULT_YEARS,
-        _OUTCOME_UNKNOWN: pl.col(OUTCOME).is_null(),
+        OUTCOME_UNKNOWN: pl.col(OUTCOME).is_null(),
         "Hour unknown": pl.col("hour").is_null(),
         f"After the first {HORIZON_HOURS} hours": pl.col("hour") >= HORIZON_HOURS,
     }
@@ -55,7 +55,7 @@ def cohort(table: Table) -> Cohort:
 
 def _selection_bias(found: Cohort) -> str | None:
     """Day 28 is mostly unknown for those who left early, so the rest are deaths and long stays."""
-    lost = found.excluded.filter(reason=_OUTCOME_UNKNOWN)["patient_id"].n_unique()
+    lost = found.excluded.filter(reason=OUTCOME_UNKNOWN)["patient_id"].n_unique()
     share = lost / max(lost + found.included["patient_id"].n_unique(), 1)
     if lost < _FEWEST_LOST or share <= MOST_LOST:
         return None

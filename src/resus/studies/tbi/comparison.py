@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from resus import progress
 from resus.evaluate.estimate import Estimate
-from resus.evaluate.pooling.shares import SiteShare
 from resus.evaluate.results import Analysis, Comparison
 from resus.model import graph
 from resus.model.facts import SavedChange
@@ -13,7 +12,7 @@ from resus.model.facts.tbi import OwnRule, TargetRow
 from resus.model.model import Model, Policy, Refusal
 from resus.studies import user_rules
 from resus.studies.tbi.assemble import as_advice, as_model
-from resus.studies.tbi.cohort import OUTCOME, Stays, cohort, out_of_scope, stays_of
+from resus.studies.tbi.cohort import Stays, cohort, out_of_scope, stays_of
 from resus.studies.tbi.evaluation import rule_gains
 from resus.studies.tbi.evaluation.estimator import reading_residual
 from resus.studies.tbi.evaluation.negative_control import NegativeControl
@@ -21,7 +20,7 @@ from resus.studies.tbi.evaluation.per_window import usual_survival
 from resus.studies.tbi.evaluation.prepared import PreparedStays, prepare
 from resus.studies.tbi.evaluation.propensity import fit_propensity
 from resus.studies.tbi.evaluation.rule_gains import Lead, RuleEstimate
-from resus.studies.tbi.evaluation.sharing import rule_shares
+from resus.studies.tbi.evaluation.sharing import site_share
 from resus.studies.tbi.recommended.analysis import learn_control
 from resus.studies.tbi.rules import DEFAULT_VITALS, BandRow, band_of, beyond_default_limits
 from resus.studies.tbi.vitals import position
@@ -53,14 +52,13 @@ def compare(table: Table, earlier: Analysis | None = None) -> TbiComparison:
         control = reused.control if reused else learn_control(prepared, residuals)
         written = user_rules.read(table, BandRow)
         rules = rule_gains.of_rules(table, written, prepared, list(usual.values()), control)
-    share = SiteShare.of(table, included.included, OUTCOME)
     return TbiComparison(
         table=table,
         cohort=included,
         patients=stays.patients,
         arms={"Patients evaluated": stays.patients},
         models={name: _model_of_rule(table, found) for name, found in rules.items()},
-        share=share.with_(rules=rule_shares(rules, table.settings.report.min_count)),
+        share=site_share(table, included, rules),
         prepared=prepared,
         control=control,
         usual_care=usual_survival(stays),

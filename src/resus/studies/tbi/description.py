@@ -4,7 +4,7 @@ import polars as pl
 
 from resus.evaluate import description
 from resus.evaluate.description import Description, Measure
-from resus.studies.tbi.cohort import HORIZON_HOURS, OUTCOME, cohort
+from resus.studies.tbi.cohort import HORIZON_HOURS, OUTCOME, OUTCOME_UNKNOWN, cohort
 from resus.tables.table import Table
 
 # What is measured this soon after entry is taken to precede the unit's care.
@@ -23,7 +23,7 @@ _MEASURES = (
 
 def describe(table: Table) -> Description:
     """A patient has the first known value of each column."""
-    stays = description.with_unknown_outcomes(cohort(table), "Outcome unknown")
+    stays = description.with_unknown_outcomes(cohort(table), OUTCOME_UNKNOWN)
     windows = stays.included.filter(pl.col("hour") < HORIZON_HOURS).sort("hour", "row")
     is_early = pl.col("hour") < ENTRY_HOURS
     patients = windows.group_by("patient_id", maintain_order=True).agg(

@@ -7,26 +7,37 @@ import numpy as np
 
 from resus.arrays import Floats
 from resus.evaluate.estimate import Estimate
-from resus.evaluate.pooling.shares import GainShare, Measured, Minimum, covers_few, minimum
+from resus.evaluate.pooling.shares import (
+    GainShare,
+    Measured,
+    Minimum,
+    SiteShare,
+    covers_few,
+    minimum,
+)
 from resus.studies.rule_meaning import meaning, rows_in_words
+from resus.studies.tbi.cohort import OUTCOME
 from resus.studies.tbi.evaluation import estimator
 from resus.studies.tbi.evaluation.estimator import MIN_EVENTS, MIN_READINGS
 from resus.studies.tbi.evaluation.gains import IncrementalEvaluation
 from resus.studies.tbi.evaluation.rule_gains import RuleEstimate
 from resus.studies.tbi.evaluation.whole_stay import curvature_factor
+from resus.tables.flow import Cohort
+from resus.tables.table import Table
 
 
-def rule_shares(rules: Mapping[str, RuleEstimate], min_count: int) -> dict[str, GainShare]:
-    return {
+def site_share(table: Table, included: Cohort, rules: Mapping[str, RuleEstimate]) -> SiteShare:
+    shares = {
         name: gain_share(
             found.evaluation,
-            min_count,
+            table.settings.report.min_count,
             meaning(found.rule),
             rows_in_words(found.rule),
             found.model_gain,
         )
         for name, found in rules.items()
     }
+    return SiteShare.of(table, included.included, OUTCOME).with_(rules=shares)
 
 
 def gain_share(

@@ -3,15 +3,14 @@
 from dataclasses import replace
 
 from resus import progress
-from resus.evaluate.pooling.shares import SiteShare
 from resus.model.facts.tbi import TbiFacts
 from resus.model.model import Model
 from resus.studies.tbi.assemble import as_model
-from resus.studies.tbi.cohort import OUTCOME, Stays, cohort, stays_of
+from resus.studies.tbi.cohort import Stays, cohort, stays_of
 from resus.studies.tbi.evaluation.gains import IncrementalEvaluation, evaluate
 from resus.studies.tbi.evaluation.per_window import per_window_result
 from resus.studies.tbi.evaluation.prepared import prepare
-from resus.studies.tbi.evaluation.sharing import gain_share, rule_shares
+from resus.studies.tbi.evaluation.sharing import gain_share, site_share
 from resus.studies.tbi.recommended import checks
 from resus.studies.tbi.recommended.analysis import CrossFittedPolicy, analyse, with_control
 from resus.studies.tbi.recommended.written import written_policies
@@ -55,11 +54,8 @@ def validate(model: Model, table: Table) -> RecommendedResult:
         evaluation = evaluate(prepare(table, stays_of(table, included)), vitals, bands)
         evaluation = with_control(evaluation)
         result = _result(model, table, included, evaluation)
-    min_count = table.settings.report.min_count
-    share = SiteShare.of(table, included.included, OUTCOME).with_(
-        policies={"full": gain_share(evaluation, min_count, "full")},
-        rules=rule_shares(result.rules, min_count),
-    )
+    policies = {"full": gain_share(evaluation, table.settings.report.min_count, "full")}
+    share = site_share(table, included, result.rules).with_(policies=policies)
     arms = {"Patients evaluated": result.patients}
     return replace(result, arms=arms, is_validation=True, share=share)
 
