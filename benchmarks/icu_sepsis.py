@@ -117,11 +117,6 @@ def estimator_table(fits):
     return lines
 
 
-def markdown(lines):
-    ruled = [lines[0], ["---"] * len(lines[0]), *lines[1:]]
-    return "\n".join(f"| {' | '.join(line)} |" for line in ruled)
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("part", choices=["estimators", "learners"])
@@ -145,7 +140,7 @@ def main():
             work = partial(sepsis_learners.replicate, patients=patients, python=given.peer_python)
             rows = replicates.run(given.results, case, range(given.seeds), work)
             lines = sepsis_learners.table(rows)
-        print(f"\n{patients:,} patients\n\n{markdown(lines)}", flush=True)
+        print(f"\n{patients:,} patients\n\n{replicates.markdown(lines)}", flush=True)
 
 
 if __name__ == "__main__":

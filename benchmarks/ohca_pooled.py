@@ -6,7 +6,6 @@ The worlds are those of `benchmarks.ohca_truth`. With "unlike_" before its name,
 variant of that world to itself, and the central analysis is told each patient's site.
 """
 
-import argparse
 from functools import cache, partial
 from pathlib import Path
 
@@ -95,18 +94,8 @@ def measure(
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("scenarios", nargs="+", metavar="SCENARIO")
-    parser.add_argument("--patients", type=int, default=3_000, help="At each site")
-    parser.add_argument("--replicates", type=int, default=20)
-    parser.add_argument("--first-seed", type=int, default=FIRST_SEED)
-    parser.add_argument("--results", type=Path, default=Path("build/ohca_pooled.jsonl"))
-    given, cases = parser.parse_args(), {}
-    for scenario in given.scenarios:
-        cases |= measure(
-            given.results, scenario, given.patients, given.replicates, Settings(), given.first_seed
-        )
-    print(replicates.table(cases))
+    given = replicates.parser(__doc__, "ohca_pooled", 3_000, FIRST_SEED).parse_args()
+    replicates.print_scenarios(given, measure, Settings())
 
 
 if __name__ == "__main__":

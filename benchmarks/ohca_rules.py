@@ -5,7 +5,6 @@
 The worlds are those of `benchmarks.ohca_truth`. Every rule is tested on each registry.
 """
 
-import argparse
 import time
 from functools import partial
 from pathlib import Path
@@ -71,20 +70,11 @@ def measure(
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("scenarios", nargs="+", metavar="SCENARIO")
-    parser.add_argument("--patients", type=int, default=20_000)
-    parser.add_argument("--replicates", type=int, default=20)
-    parser.add_argument("--first-seed", type=int, default=FIRST_SEED)
+    parser = replicates.parser(__doc__, "ohca_rules", 20_000, FIRST_SEED)
     parser.add_argument("--config", type=Path, help="A study.toml with other [[rules]]")
-    parser.add_argument("--results", type=Path, default=Path("build/ohca_rules.jsonl"))
     given = parser.parse_args()
-    settings, cases = config.read(given.config) if given.config else Settings(), {}
-    for scenario in given.scenarios:
-        cases |= measure(
-            given.results, scenario, given.patients, given.replicates, settings, given.first_seed
-        )
-    print(replicates.table(cases))
+    settings = config.read(given.config) if given.config else Settings()
+    replicates.print_scenarios(given, measure, settings)
 
 
 if __name__ == "__main__":

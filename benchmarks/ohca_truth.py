@@ -6,7 +6,6 @@ Each registry comes from a world of its own, with effect sizes and shapes redraw
 a scenario's name for its twin in which timing changes nothing.
 """
 
-import argparse
 import time
 from dataclasses import replace
 from functools import partial
@@ -116,27 +115,15 @@ def measure(
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
     names = [*WORLDS, *SLIGHT, *(f"{name}_null" for name in WORLDS)]
-    parser.add_argument("scenarios", nargs="+", choices=names, metavar="SCENARIO")
-    parser.add_argument("--patients", type=int, default=PAPER_PATIENTS)
-    parser.add_argument("--replicates", type=int, default=20)
-    parser.add_argument("--first-seed", type=int, default=FIRST_SEED)
+    parser = replicates.parser(__doc__, "ohca_truth", PAPER_PATIENTS, FIRST_SEED, names)
     parser.add_argument("--practice", choices=PRACTICES, default="whole")
     parser.add_argument("--method", choices=("recommended", "paper"), default="recommended")
     parser.add_argument("--config", type=Path, help="A study.toml with [training] or [limits]")
-    parser.add_argument("--results", type=Path, default=Path("build/ohca_truth.jsonl"))
     given = parser.parse_args()
     settings = config.read(given.config) if given.config else Settings()
     settings = settings.model_copy(update={"method": given.method})
-
-    cases = {}
-    for scenario in given.scenarios:
-        cases |= measure(
-            given.results, scenario, given.patients, given.replicates, settings, given.practice,
-            given.first_seed,
-        )  # fmt: skip
-    print(replicates.table(cases))
+    replicates.print_scenarios(given, measure, settings, practice=given.practice)
 
 
 if __name__ == "__main__":

@@ -1,14 +1,43 @@
 """Replicates of a study against known truth: a results file that resumes, and its summary."""
 
+import argparse
 import json
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from resus.evaluate.power import CLAIMS
+
 Row = dict[str, Any]
-CLAIMS = ("benefit", "association")
+
+
+def parser(
+    about: str, name: str, patients: int, first_seed: int, scenarios: Collection[str] | None = None
+) -> argparse.ArgumentParser:
+    """The options of any study against known truth, with that benchmark's defaults."""
+    made = argparse.ArgumentParser(description=about)
+    made.add_argument("scenarios", nargs="+", choices=scenarios, metavar="SCENARIO")
+    made.add_argument("--patients", type=int, default=patients, help="In each registry")
+    made.add_argument("--replicates", type=int, default=20)
+    made.add_argument("--first-seed", type=int, default=first_seed)
+    made.add_argument("--results", type=Path, default=Path(f"build/{name}.jsonl"))
+    return made
+
+
+def print_scenarios(
+    given: argparse.Namespace,
+    measure: Callable[..., dict[str, list[Row]]],
+    settings: Any,
+    **more: Any,
+) -> None:
+    """`given` is from `parser`."""
+    cases = {}
+    for scenario in given.scenarios:
+        asked = given.results, scenario, given.patients, given.replicates, settings
+        cases |= measure(*asked, first_seed=given.first_seed, **more)
+    print(table(cases))
 
 
 def run(
@@ -79,8 +108,13 @@ def table(cases: Mapping[str, list[Row]]) -> str:
     """In Markdown, with a line for each case."""
     summaries = {name: summarise(rows) for name, rows in cases.items()}
     headers = ["World", *next(iter(summaries.values()))]
-    lines = [headers, ["---"] * len(headers), *([n, *s.values()] for n, s in summaries.items())]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+    return markdown([headers, *([name, *summary.values()] for name, summary in summaries.items())])
+
+
+def markdown(lines: Sequence[Sequence[str]]) -> str:
+    """A table whose first line has the headers."""
+    ruled = [lines[0], ["---"] * len(lines[0]), *lines[1:]]
+    return "\n".join(f"| {' | '.join(line)} |" for line in ruled)
 
 
 def _mean(proportions: list[Any], digits: int) -> str:

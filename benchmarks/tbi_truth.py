@@ -6,10 +6,8 @@ Besides the simulator's scenarios, those named `varied` draw a new world for eac
 "Share of best" is the share of avoidable harm removed by following each band's midpoint.
 """
 
-import argparse
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -142,20 +140,10 @@ def measure(results, scenario, patients, count, settings, first_seed=FIRST_SEED)
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("scenarios", nargs="+", choices=[*WORLDS, *DRAWN])
-    parser.add_argument("--patients", type=int, default=2745)
-    parser.add_argument("--replicates", type=int, default=20)
-    parser.add_argument("--first-seed", type=int, default=FIRST_SEED)
+    parser = replicates.parser(__doc__, "tbi_truth", 2745, FIRST_SEED, [*WORLDS, *DRAWN])
     parser.add_argument("--method", choices=["recommended", "paper"], default="recommended")
-    parser.add_argument("--results", type=Path, default=Path("build/tbi_truth.jsonl"))
     given = parser.parse_args()
-    settings, cases = Settings(method=given.method), {}
-    for scenario in given.scenarios:
-        cases |= measure(
-            given.results, scenario, given.patients, given.replicates, settings, given.first_seed
-        )
-    print(replicates.table(cases))
+    replicates.print_scenarios(given, measure, Settings(method=given.method))
 
 
 if __name__ == "__main__":
