@@ -1,14 +1,15 @@
 """Independent pieces of work, spread over the cores or over a cluster."""
 
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import partial
+from functools import lru_cache, partial
 from importlib import import_module
 from typing import Any, TypeVar
 
 from joblib import Parallel, delayed
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from resus import cluster, notices, progress
 
@@ -45,7 +46,7 @@ def repeatable() -> Iterator[None]:
     share them. It is `each` that fills the cores."""
     # The limit reaches only libraries that are loaded, and SciPy has a BLAS of its own.
     import_module("scipy.linalg")
-    with threadpool_limits(1):
+    with _thread_pools(len(sys.modules)).limit(limits=1):
         yield
 
 
@@ -64,6 +65,12 @@ def on_cluster(address: str | None) -> Iterator[None]:
             _client.reset(token)
 
 
+@lru_cache(maxsize=1)
+def _thread_pools(modules: int) -> ThreadpoolController:
+    """Finding them takes milliseconds, and only a further import can bring a new one."""
+    return ThreadpoolController()
+
+
 def _on_threads(work: Callable[[Any], Any], items: Sequence[Any]) -> Iterator[tuple[int, Any]]:
     """Threads are enough, since JAX and NumPy release the interpreter's lock, and they
     share compiled code and data. An enclosing `joblib.parallel_config` overrides them."""
@@ -74,7 +81,7 @@ def _on_threads(work: Callable[[Any], Any], items: Sequence[Any]) -> Iterator[tu
 def _on_one_core(work: Callable[[Item], Result], item: Item) -> tuple[Result, list[str]]:
     # Set on the working thread, since OpenMP's limit is per thread. It is not put back here,
     # since BLAS has one limit for the process, and other threads still rely on it.
-    threadpool_limits(1)
+    _thread_pools(len(sys.modules)).limit(limits=1)
     token = _is_nested.set(True)
     try:
         with notices.collected() as given:

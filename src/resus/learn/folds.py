@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields, is_dataclass, replace
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -37,13 +38,15 @@ def out_of_folds(
     parts = parallel.each(lambda task: fit_and_predict(splits[task[0]] == task[1]), tasks, label)
     found = []
     for fold in splits:
-        count = len(np.unique(fold))
-        whole, parts = concatenate_rows(parts[:count]), parts[count:]
-        found.append(take_rows(whole, np.argsort(np.argsort(fold, kind="stable"))))
+        rows = [np.flatnonzero(fold == number) for number in np.unique(fold)]
+        found.append(_map_arrays(partial(_placed, rows), *parts[: len(rows)]))
+        del parts[: len(rows)]
     return found
 
 
 def averaged(repeats: Sequence[ByRow]) -> ByRow:
+    if len(repeats) == 1:
+        return repeats[0]
     mean: ByRow = _map_arrays(lambda *arrays: sum(arrays[1:], arrays[0]) / len(arrays), *repeats)
     return mean
 
@@ -56,6 +59,14 @@ def concatenate_rows(parts: Sequence[ByRow]) -> ByRow:
 def take_rows(by_row: ByRow, rows: Ints | Bools) -> ByRow:
     taken: ByRow = _map_arrays(lambda array: array[rows], by_row)
     return taken
+
+
+def _placed(rows: Sequence[Ints], *parts: Array) -> Array:
+    """One array, with each part at its own rows."""
+    whole = np.empty((sum(map(len, rows)), *parts[0].shape[1:]), np.result_type(*parts))
+    for own, part in zip(rows, parts, strict=True):
+        whole[own] = part
+    return whole
 
 
 def _map_arrays(function: Callable[..., Array], *alike: Any) -> Any:

@@ -1,8 +1,9 @@
 """From included patients to policies and their gains."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 import polars as pl
@@ -10,15 +11,18 @@ import polars as pl
 from resus import parallel
 from resus.arrays import Bools, Floats, Ints
 from resus.learn.folds import averaged, out_of_folds
-from resus.model.compute import compute_all
+from resus.model.compute import Precomputed, compute_all
 from resus.model.graph import Node
-from resus.studies.ohca.evaluation.gains import MODELLED_SPLITS, ScoredCohort, Split
+from resus.studies.ohca.evaluation.gains import MODELLED_SPLITS, PolicyContrast, ScoredCohort, Split
 from resus.studies.ohca.evaluation.scores import PatientScores, scores
-from resus.studies.ohca.nuisance.models import NuisanceFit
+from resus.studies.ohca.nuisance.models import NuisanceFit, NuisanceModels
 from resus.studies.ohca.plan import AnalysisPlan
-from resus.studies.ohca.recommended.advice import FULL, PROTOCOL, LearnedAdvice, Learner
+from resus.studies.ohca.recommended.advice import FULL, PROTOCOL, FullPolicy, LearnedAdvice, Learner
+from resus.studies.ohca.timeline import timeline
 from resus.studies.ohca.windows import Windows
 from resus.tables.split import folds
+
+Advice = TypeVar("Advice", bound=FullPolicy)
 
 SURVIVAL = ("survived",)
 # The aim for a gain's standard deviation over seeds, in standard errors.
@@ -38,14 +42,29 @@ def analyse(
 ) -> tuple[LearnedAdvice, ScoredCohort]:
     """The advice learned from all the patients, and an evaluation in which each patient's advice
     and nuisance models were learned from the other folds, in each of several splits."""
+    return _analyse(frame, plan, seed, outcomes, Learner.learn)
+
+
+def analyse_full_policy(frame: pl.DataFrame, plan: AnalysisPlan, seed: int) -> PolicyContrast:
+    """That policy's part of `analyse`, for survival."""
+    return _analyse(frame, plan, seed, SURVIVAL, Learner.full_policy)[1].of(FULL)
+
+
+def _analyse(
+    frame: pl.DataFrame,
+    plan: AnalysisPlan,
+    seed: int,
+    outcomes: Sequence[str],
+    learn: Callable[[Learner, NuisanceModels, Bools | None], Advice],
+) -> tuple[Advice, ScoredCohort]:
     with parallel.repeatable():
         fit = _fit(frame, plan, outcomes)
         learner = Learner(fit.models, frame, plan)
-        advice = learner.learn(fit.models)
-        scored = _scored(frame, plan, seed, outcomes, fit, advice.policies)
+        advice = learn(learner, fit.models, None)
+        scored = _scored(learner.patients, plan, seed, outcomes, fit, advice.policies)
 
     def relearn(held_out: Bools) -> dict[str, Windows]:
-        policies = learner.learn(fit.without(held_out, [plan.aim]), held_out).policies
+        policies = learn(learner, fit.without(held_out, [plan.aim]), held_out).policies
         computed = learner.patients.compute(list(policies.values()), np.flatnonzero(held_out))
         return _by_name(policies, computed)
 
@@ -56,7 +75,8 @@ def analyse(
         done += map(Split, splits, out_of_folds(relearn, splits, "Learning without each fold"))
         first, *further = done
         evaluation = replace(scored, advice=first.advice, fold=first.fold, further=tuple(further))
-        wanted = min(plan.most_repeats, _repeats_to_steady(evaluation))
+        if wanted < plan.most_repeats:
+            wanted = min(plan.most_repeats, _repeats_to_steady(evaluation))
     return advice, evaluation
 
 
@@ -70,7 +90,8 @@ def cross_fit(
     """Of `saved` policies, which learned nothing from these patients."""
     with parallel.repeatable():
         fit = _fit(frame, plan, outcomes)
-        return _scored(frame, plan, seed, outcomes, fit, saved)
+        patients = Precomputed(frame, [fit.models.inputs.node(frozenset())])
+        return _scored(patients, plan, seed, outcomes, fit, saved)
 
 
 def _fit(frame: pl.DataFrame, plan: AnalysisPlan, outcomes: Sequence[str]) -> NuisanceFit:
@@ -78,15 +99,17 @@ def _fit(frame: pl.DataFrame, plan: AnalysisPlan, outcomes: Sequence[str]) -> Nu
 
 
 def _scored(
-    frame: pl.DataFrame,
+    patients: Precomputed,
     plan: AnalysisPlan,
     seed: int,
     outcomes: Sequence[str],
     fit: NuisanceFit,
     saved: Mapping[str, Node],
 ) -> ScoredCohort:
+    frame, course = patients.frame, timeline(patients.frame)
+
     def score(held_out: Bools) -> PatientScores:
-        return scores(fit.without(held_out, outcomes), frame.filter(held_out))
+        return scores(fit.without(held_out, outcomes), patients, course, np.flatnonzero(held_out))
 
     splits = _splits(frame, plan, seed, plan.nuisance_repeats)
     mean = averaged(out_of_folds(score, splits, "Cross-fitting"))
@@ -95,7 +118,7 @@ def _scored(
 
 
 def _first_repeats(scored: ScoredCohort) -> int:
-    contrasts = [scored.of(name) for name in (FULL, PROTOCOL)]
+    contrasts = _with_verdicts(scored)
     if any(contrast.gain() for contrast in contrasts):
         return _FIRST_REPEATS
     return 1 if all(contrast.model_shortfall() for contrast in contrasts) else MODELLED_SPLITS
@@ -104,9 +127,13 @@ def _first_repeats(scored: ScoredCohort) -> int:
 def _repeats_to_steady(evaluation: ScoredCohort) -> int:
     """One split's gain varies with the seed by about `between_splits`, and a mean of R by that
     over the square root of R."""
-    gains = [evaluation.of(name).gain() for name in (FULL, PROTOCOL)]
+    gains = [contrast.gain() for contrast in _with_verdicts(evaluation)]
     ratios = [gain.adjustment.between_splits / gain.standard_error for gain in gains if gain]
     return math.ceil((max(ratios, default=0) / _SEED_ERROR) ** 2)
+
+
+def _with_verdicts(cohort: ScoredCohort) -> list[PolicyContrast]:
+    return [cohort.of(name) for name in (FULL, PROTOCOL) if name in cohort.advice]
 
 
 def _splits(frame: pl.DataFrame, plan: AnalysisPlan, seed: int, count: int) -> list[Ints]:

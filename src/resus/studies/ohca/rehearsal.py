@@ -12,15 +12,13 @@ from resus.evaluate.power import Replicate, patients_for
 from resus.model import graph
 from resus.model.compute import compute_all
 from resus.model.model import Model
-from resus.studies.ohca.analysis import SURVIVAL, analyse
+from resus.studies.ohca.analysis import SURVIVAL, analyse_full_policy
 from resus.studies.ohca.cohort import cohort
 from resus.studies.ohca.evaluation.gains import FEWEST_EVENTS
 from resus.studies.ohca.evaluation.habits import units_of
-from resus.studies.ohca.evaluation.scores import action_residuals
 from resus.studies.ohca.nuisance.models import fit_nuisance_models
 from resus.studies.ohca.plan import AnalysisPlan, plan_for
 from resus.studies.ohca.recommended import policy
-from resus.studies.ohca.recommended.advice import FULL
 from resus.studies.ohca.timeline import (
     LAST_MIN,
     LEFT,
@@ -139,7 +137,7 @@ class PlantedArrests:
             update={"repeats": self.plan.training.repeats or 2}
         )
         plan = replace(self.plan, patients=patients, training=training)
-        estimate = analyse(frame, plan, int(rng.integers(2**31)))[1].of(FULL).estimate()
+        estimate = analyse_full_policy(frame, plan, int(rng.integers(2**31))).estimate()
         advised_min = estimate.windows.moved(left_min * 1.0).astype(np.int64)
         survival = partial(self.probabilities[has_effect].survival, who)
         true_gain = survival(advised_min) - survival(left_min) if has_effect else 0.0
@@ -221,7 +219,7 @@ def _with_habits(frame: pl.DataFrame, leaves: Floats) -> Floats:
     """Times each crew's observed over expected departures, shrunk by empirical Bayes."""
     course = timeline(frame)
     left = (course.ending == LEFT) & (course.minute <= LAST_MIN)
-    excess = action_residuals(course, leaves).sum(axis=1, dtype=float)
+    excess = course.residuals(LEFT, leaves).sum(axis=1, dtype=float)
     if (units := units_of(frame, excess, left - excess)) is None:
         return leaves
     left = left[units.patients]

@@ -50,6 +50,12 @@ class Timeline:
         """Each patient's sum over the decisions that their crew faced."""
         return np.asarray(np.append(0, by_minute.cumsum())[self.minute + (self.ending == LEFT)])
 
+    def residuals(self, ending: int, hazard: Floats) -> Floats:
+        """(patients, `MINUTES`). At each chance that the arrest had to end in that way: 1 if it
+        did, less the `hazard`."""
+        ended, chance = self.place, place(MINUTES, ending)[:, None]
+        return np.asarray((ended == chance).T - (ended >= chance).T * hazard)
+
     def left_before(self, minutes: Floats | float) -> Bools:
         """Under CPR."""
         return np.asarray((self.ending == LEFT) & (self.minute < minutes))

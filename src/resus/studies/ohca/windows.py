@@ -34,8 +34,10 @@ class Windows:
     def commonest(cls, several: Sequence["Windows"]) -> "Windows":
         """Each patient's commonest window, or the first of those that are tied."""
         ends = np.array([[each.stay_min, each.leave_by_min] for each in several])
-        known = np.nan_to_num(ends, nan=-1)
-        votes = [(known == one).all(axis=1).sum(axis=0) for one in known]
+        start, end = np.nan_to_num(ends, nan=-1).transpose(1, 0, 2)
+        # One small number for each window, since every split is compared with every other.
+        code = (start * (end.max() + 2) + end).astype(np.float32)
+        votes = [(code == one).sum(axis=0, dtype=np.int16) for one in code]
         return cls.of(ends[np.argmax(votes, axis=0), :, np.arange(ends.shape[2])])
 
     @property

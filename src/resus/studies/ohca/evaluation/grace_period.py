@@ -5,6 +5,7 @@ measure. The mean time is then exactly the advised one, however the recorded min
 and a time past the earliest or latest that crews use has no support at all.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
@@ -31,7 +32,18 @@ def _pairs(times_min: Ints) -> tuple[Ints, Ints, Floats]:
     return times_min[time] - off_min, times_min[time] + off_min, by_time
 
 
-_EARLIER, _LATER, _BY_TIME = _pairs(MINUTES)
+def _reaches() -> Iterator[tuple[slice, slice, slice, Floats]]:
+    """The same for `MINUTES`, by each distance but 0: the run of times that reach so far, the runs
+    of earlier and of later minutes, and the weights."""
+    earlier, later, by_time = _pairs(MINUTES)
+    for off_min in range(1, (later - earlier).max() // 2 + 1):
+        weight = by_time[later - earlier == 2 * off_min].sum(axis=0)
+        first, last = np.flatnonzero(weight)[[0, -1]]
+        times, before, after = (slice(first + by, last + 1 + by) for by in (0, -off_min, off_min))
+        yield times, before, after, weight[times].astype(np.float32)
+
+
+_REACHES = list(_reaches())
 
 
 @dataclass(frozen=True)
@@ -45,8 +57,13 @@ class GracePeriod:
     departs: Floats
 
     @cached_property
-    def _tilt(self) -> Floats:
-        return _tilt(self.departs[:, _EARLIER], self.departs[:, _LATER])
+    def _weights(self) -> list[tuple[Floats, Floats]]:
+        """For each of `_REACHES`, those of the earlier minutes and of the later ones."""
+        weights = []
+        for _, earlier, later, weight in _REACHES:
+            tilt = _tilt(self.departs[:, earlier], self.departs[:, later])
+            weights.append((tilt * weight, (2 - tilt) * weight))
+        return weights
 
     @cached_property
     def support(self) -> Floats:
@@ -55,10 +72,10 @@ class GracePeriod:
 
     def of(self, times_departs: Floats) -> Floats:
         """From a value for each minute times `departs`, the mixture's value times `support`."""
-        pairs = times_departs[:, _EARLIER] * self._tilt + times_departs[:, _LATER] * (
-            2 - self._tilt
-        )
-        mixed: Floats = pairs @ _BY_TIME
+        by_minute = np.asfortranarray(times_departs)
+        mixed = by_minute.copy(order="F")
+        for (times, earlier, later, _), weights in zip(_REACHES, self._weights, strict=True):
+            mixed[:, times] += by_minute[:, earlier] * weights[0] + by_minute[:, later] * weights[1]
         return mixed
 
 

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from resus.arrays import Bools, Floats
-from resus.studies.ohca.timeline import LEFT, MINUTES, ROSC, TERMINATED, Timeline, place
+from resus.studies.ohca.timeline import LEFT, MINUTES, ROSC, TERMINATED, Timeline
 
 # ROSC is early while this share of usual crews would still be there with such a patient.
 STILL_THERE = 0.8
 _TINY = 1e-9
+# A row for each of `MINUTES` and one after the last, which picks the minutes before it.
+_BEFORE = np.tri(len(MINUTES) + 1, len(MINUTES), -1, dtype=np.float32)
 
 
 @dataclass(frozen=True)
@@ -47,10 +49,12 @@ def model_residuals(
     stays_until: Floats,
     undecided: Floats,
     rosc: Floats,
+    terminated: Floats,
     through_rosc: Floats,
     after_transport: Floats,
-) -> Residuals:
-    """The named arguments are the nuisance models' probabilities, each (patients, `MINUTES`).
+) -> tuple[Residuals, Floats]:
+    """With each patient's modelled survival under usual care. The named arguments are the nuisance
+    models' probabilities, each (patients, `MINUTES`).
 
     Every survivor had ROSC somewhere, so skill is taken to help in the ambulance as it does on
     scene. That gives the pathways larger stakes than their events on scene alone would.
@@ -59,18 +63,12 @@ def model_residuals(
     at_risk, there = stays_until * before, stays_until * undecided
     first_rosc = at_risk * rosc
     after_rosc = np.clip(through_rosc / np.maximum(before * rosc, _TINY), 0, 1)
-    # Rounded, so that it is exactly 0 where no crew terminates.
-    stops = (1 - undecided / np.maximum(before * (1 - rosc), _TINY)).round(9).clip(0, 1)
 
-    if_leaving = through_rosc.cumsum(axis=1) + undecided * after_transport
+    if_leaving = sum_before(through_rosc) + through_rosc + undecided * after_transport
     over_last = if_leaving - if_leaving[:, -1:]
-    as_usual = (stays_until * leaves * over_last)[:, ::-1].cumsum(axis=1)[:, ::-1]
+    as_usual = ((1 - _BEFORE[:-1]) @ (stays_until * leaves * over_last).T).T
     advantage = (stays_until * over_last - as_usual) / (there + _TINY)
     survival = if_leaving[:, -1] + as_usual[:, 0]
-
-    def surprise(ending: int, hazard: Floats) -> Floats:
-        ended, chance = course.place[:, None], place(MINUTES, ending)
-        return np.asarray((ended == chance) - (ended >= chance) * hazard)
 
     def outcome_after(ending: int, ends: Floats, expected: Floats) -> tuple[Floats, Floats]:
         minute = np.minimum(course.minute, MINUTES[-1])[:, None]
@@ -78,12 +76,12 @@ def model_residuals(
         counts = (course.ending == ending) & (course.minute <= MINUTES[-1]) & (was_possible > 0)
         return counts * (survived - own), _total(ends, expected * (1 - expected))
 
-    departures, information = surprise(LEFT, leaves), there * leaves * (1 - leaves)
-    roscs, is_early = surprise(ROSC, rosc), stays_until >= STILL_THERE
+    departures, information = course.residuals(LEFT, leaves), there * leaves * (1 - leaves)
+    roscs, is_early = course.residuals(ROSC, rosc), stays_until >= STILL_THERE
     of_rosc, saved = first_rosc * (1 - rosc), first_rosc * after_rosc
     by_odds = survival * (1 - survival)
     lost_after_rosc = 1 - _total(saved, after_rosc) / (saved.sum(axis=1) + _TINY)
-    stopped = at_risk * (1 - rosc) * stops * (1 - stops)
+    stopped = at_risk * (1 - rosc) * terminated * (1 - terminated)
     after_leaving = outcome_after(LEFT, there * leaves, after_transport)
     pathways = {
         "early_rosc": (_total(roscs, is_early), _total(of_rosc, is_early), by_odds),
@@ -94,22 +92,24 @@ def model_residuals(
         ),
         "after_rosc": (*outcome_after(ROSC, first_rosc, after_rosc), survival * lost_after_rosc),
         "termination": (
-            surprise(TERMINATED, stops).sum(axis=1),
+            course.residuals(TERMINATED, terminated).sum(axis=1),
             stopped.sum(axis=1),
             -_total(stopped, after_transport - advantage),
         ),
         "after_transport": (*after_leaving, after_leaving[1]),
     }
-    return Residuals(
+    residuals = Residuals(
         departures=_running(departures),
         information=_running(information),
         stake=_running(information * advantage),
-        predicted_effect=_total(departures, advantage).astype(np.float32),
-        pathways={
-            name: Pathway(*(part.astype(np.float32) for part in parts))
-            for name, parts in pathways.items()
-        },
+        predicted_effect=_total(departures, advantage),
+        pathways={name: Pathway(*parts) for name, parts in pathways.items()},
     )
+    return residuals, survival
+
+
+def sum_before(by_minute: Floats) -> Floats:
+    return _running(by_minute)[:, :-1]
 
 
 def _total(by_minute: Floats, weight: Floats | Bools) -> Floats:
@@ -118,6 +118,5 @@ def _total(by_minute: Floats, weight: Floats | Bools) -> Floats:
 
 
 def _running(by_minute: Floats) -> Floats:
-    total = np.zeros((len(by_minute), len(MINUTES) + 1), np.float32)
-    np.cumsum(by_minute, axis=1, out=total[:, 1:])
-    return total
+    """A product is quicker than `cumsum`, and keeps each minute's column in one piece."""
+    return (_BEFORE @ by_minute.T).T

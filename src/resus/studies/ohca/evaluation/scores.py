@@ -5,25 +5,27 @@ mean of the scores that it picks. It is right if either the propensity model or 
 models are, provided that crews do sometimes leave then (positivity).
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import polars as pl
 
-from resus.arrays import Bools, Floats
+from resus.arrays import Bools, Floats, Ints
 from resus.evaluate.offpolicy import MINIMUMS
-from resus.learn.folds import concatenate_rows
-from resus.model.compute import CHUNK_ROWS, compute_all
+from resus.learn.folds import concatenate_rows, take_rows
+from resus.model import graph
+from resus.model.compute import Precomputed
 from resus.studies.ohca.evaluation.grace_period import GracePeriod
-from resus.studies.ohca.evaluation.residuals import Residuals, model_residuals
+from resus.studies.ohca.evaluation.residuals import Residuals, model_residuals, sum_before
 from resus.studies.ohca.nuisance.models import NuisanceModels
-from resus.studies.ohca.timeline import LEFT, MINUTES, Timeline, place, timeline
+from resus.studies.ohca.timeline import LEFT, MINUTES, Timeline
 from resus.studies.ohca.windows import Windows
 
 # Pooling many tiny sites would not average away the bias that a higher bound brings.
 HIGHEST_BOUND = 0.02
+# Few enough that the arrays of patients by minutes stay in cache.
+_CHUNK_PATIENTS = 2500
 
 
 @dataclass(frozen=True)
@@ -60,9 +62,6 @@ class ByWindow:
         )
         return start - staying + leaving
 
-    def in_single_precision(self) -> "ByWindow":
-        return ByWindow(self.leaving.astype(np.float32), self.staying.astype(np.float32))
-
 
 @dataclass(frozen=True)
 class PatientScores:
@@ -86,9 +85,23 @@ class PatientScores:
     residuals: Residuals
 
 
-def scores(models: NuisanceModels, frame: pl.DataFrame) -> PatientScores:
-    """For patients that the `models` were not fitted on."""
-    return concatenate_rows([_scores(models, chunk) for chunk in frame.iter_slices(CHUNK_ROWS)])
+def scores(
+    models: NuisanceModels, patients: Precomputed, course: Timeline, rows: Ints
+) -> PatientScores:
+    """For those `rows` of the `patients` and their `course`, which no model was fitted on."""
+    found, bound = models.probabilities(), propensity_bound(models.patients)
+    nodes = [found.leaves, found.stays_until, found.undecided, found.rosc, found.terminated]
+    for name, outcome in found.outcomes.items():
+        nodes += [graph.number(name), outcome.through_rosc, outcome.after_transport]
+    parts = []
+    for chunk in np.array_split(rows, len(rows) // _CHUNK_PATIENTS + 1):
+        leaves, stays_until, undecided, rosc, terminated, *rest = map(
+            np.asfortranarray, patients.compute(nodes, chunk)
+        )
+        outcomes = {name: rest[3 * n : 3 * n + 3] for n, name in enumerate(found.outcomes)}
+        propensities = Propensities(leaves, stays_until, undecided, bound)
+        parts.append(_scores(take_rows(course, chunk), propensities, rosc, terminated, outcomes))
+    return concatenate_rows(parts)
 
 
 def propensity_bound(patients: int) -> float:
@@ -105,8 +118,7 @@ def at_time(by_time: Floats, minutes: Floats, otherwise: Floats | float) -> Floa
     """Each patient's entry for that whole minute, if there is one. Where the columns run on past
     `MINUTES`, the last stands for all later times."""
     is_unknown = np.isnan(minutes)
-    column = np.where(is_unknown, 0, minutes).astype(np.intp)
-    column = column.clip(max=max(by_time.shape[1] - 1, len(MINUTES)))
+    column = np.fmax(minutes, 0).astype(np.intp).clip(max=max(by_time.shape[1] - 1, len(MINUTES)))
     picked = by_time[np.arange(len(column)), column]
     return np.where(is_unknown, otherwise, picked.astype(np.float64))
 
@@ -139,12 +151,12 @@ def doubly_robust(
     `outcome` is (patients,), and the other arrays and the scores are (patients, `MINUTES`).
     """
     departs, observed = propensities.grace_period.departs, outcome[:, None]
-    by_rosc = through_rosc.cumsum(axis=1)
+    by_rosc = sum_before(through_rosc) + through_rosc
     if_leaving = by_rosc + propensities.undecided * after_transport
-    residuals = action_residuals(course, propensities.leaves)
+    residuals = course.residuals(LEFT, propensities.leaves)
     stays_past = (propensities.stays_until - departs) * propensities.undecided
     weighted = residuals / np.maximum(stays_past, 1e-12)
-    on_scene = if_leaving * _sum_before(weighted) - _sum_before(weighted * by_rosc)
+    on_scene = if_leaving * sum_before(weighted) - sum_before(weighted * by_rosc)
     # Each minute's score times its share of departures, which avoids dividing by that share.
     leaving = (
         observed * _followed(course, propensities)
@@ -169,22 +181,15 @@ def doubly_robust(
 def weights(course: Timeline, propensities: Propensities) -> ByWindow:
     """What multiplies the outcome in each score."""
     leaving = _followed(course, propensities)
-    staying = leaving - propensities.stays_until * action_residuals(course, propensities.leaves)
+    staying = leaving - propensities.stays_until * course.residuals(LEFT, propensities.leaves)
     return ByWindow(
         _over_grace_period(propensities, leaving, 0),
-        _over_grace_period(propensities, staying, ~_left_before(course) * 1.0),
+        _over_grace_period(propensities, staying, ~_left_before(course)),
     )
 
 
-def action_residuals(course: Timeline, leaves: Floats) -> Floats:
-    """At each decision that the crew faced: 1 if it left, less its propensity to leave."""
-    ended, decision = course.place[:, None], place(MINUTES, LEFT)
-    residual: Floats = (ended == decision) - (ended >= decision) * leaves
-    return residual
-
-
 def _over_grace_period(
-    propensities: Propensities, times_departs: Floats, unsupported: Floats | float
+    propensities: Propensities, times_departs: Floats, unsupported: Floats | Bools | float
 ) -> Floats:
     """It falls back on `unsupported` where almost no crew leaves."""
     support = propensities.grace_period.support
@@ -194,69 +199,52 @@ def _over_grace_period(
 
 
 def _left_before(course: Timeline) -> Bools:
-    return np.asarray((course.ending[:, None] == LEFT) & (course.minute[:, None] < MINUTES))
+    return np.asarray((course.ending == LEFT) & (course.minute < MINUTES[:, None])).T
 
 
-def _scores(models: NuisanceModels, frame: pl.DataFrame) -> PatientScores:
-    probabilities, course = models.probabilities(), timeline(frame)
-    pairs = [(o.through_rosc, o.after_transport) for o in probabilities.outcomes.values()]
-    leaves, stays_until, undecided, rosc, modelled, *by_outcome = compute_all(
-        [
-            *(probabilities.leaves, probabilities.stays_until, probabilities.undecided),
-            probabilities.rosc,
-            probabilities.outcomes["survived"].if_leaving,
-            *(node for pair in pairs for node in pair),
-        ],
-        frame,
+def _scores(
+    course: Timeline,
+    propensities: Propensities,
+    rosc: Floats,
+    terminated: Floats,
+    outcomes: Mapping[str, Sequence[Floats]],
+) -> PatientScores:
+    """Each outcome has a column of what was observed, `through_rosc` and `after_transport`."""
+    leaves, stays_until = propensities.leaves, propensities.stays_until
+    survived, through_rosc, after_transport = outcomes["survived"]
+    residuals, usual_survival = model_residuals(
+        course,
+        survived[:, 0],
+        leaves=leaves,
+        stays_until=stays_until,
+        undecided=propensities.undecided,
+        rosc=rosc,
+        terminated=terminated,
+        through_rosc=through_rosc,
+        after_transport=after_transport,
     )
-    propensities = Propensities(leaves, stays_until, undecided, propensity_bound(models.patients))
-    departs, support = propensities.grace_period.departs, propensities.grace_period.support
-
-    def usually(by_minute: Floats) -> Floats:
-        """Crews who stay past the end of follow-up are taken to leave then."""
-        last = by_minute[:, -1:]
-        mean: Floats = last[:, 0] + (departs * (by_minute - last)).sum(axis=1)
-        return mean.astype(np.float32)
-
-    by_name = {}
-    for number, name in enumerate(probabilities.outcomes):
-        observed = frame[name].cast(pl.Float64).to_numpy()
-        found = doubly_robust(
-            course, observed, propensities, *by_outcome[2 * number : 2 * number + 2]
-        )
-        by_name[name] = found.in_single_precision()
-    survival = 2 * list(probabilities.outcomes).index("survived")
     return PatientScores(
-        doubly_robust=by_name,
-        weight=weights(course, propensities).in_single_precision(),
-        support=support.astype(np.float32),
-        gone=(1 - stays_until).astype(np.float32),
-        usual_survival=usually(modelled),
-        usual_min=usually(MINUTES[None, :] * 1.0),
-        action_residual=action_residuals(course, leaves).sum(axis=1).astype(np.float32),
-        residuals=model_residuals(
-            course,
-            frame["survived"].cast(pl.Float64).to_numpy(),
-            leaves=leaves,
-            stays_until=stays_until,
-            undecided=undecided,
-            rosc=rosc,
-            through_rosc=by_outcome[survival],
-            after_transport=by_outcome[survival + 1],
-        ),
+        doubly_robust={
+            name: doubly_robust(course, observed[:, 0], propensities, *modelled)
+            for name, (observed, *modelled) in outcomes.items()
+        },
+        weight=weights(course, propensities),
+        support=propensities.grace_period.support,
+        gone=1 - stays_until,
+        usual_survival=usual_survival,
+        # Crews who stay past the end of follow-up are taken to leave then.
+        usual_min=stays_until[:, 1:].sum(axis=1),
+        action_residual=residuals.departures[:, -1],
+        residuals=residuals,
     )
 
 
 def _followed(course: Timeline, propensities: Propensities) -> Floats:
     """Each minute's inverse-probability weight, times its share of departures. A ROSC or a
     termination follows every time of leaving from its own minute on."""
-    minute, left = course.minute[:, None], course.ending[:, None] == LEFT
-    stayed = np.take_along_axis(propensities.stays_until, np.minimum(minute, MINUTES[-1]), axis=1)
-    event = (minute <= MINUTES) * propensities.grace_period.departs / np.maximum(stayed, 1e-300)
-    return np.where(left, (minute == MINUTES) & (propensities.leaves > 0), event)
-
-
-def _sum_before(by_minute: Floats) -> Floats:
-    total = np.zeros_like(by_minute)
-    np.cumsum(by_minute[:, :-1], axis=1, out=total[:, 1:])
-    return total
+    last = np.minimum(course.minute, MINUTES[-1])[:, None]
+    stayed = np.take_along_axis(propensities.stays_until, last, axis=1)
+    event = propensities.grace_period.departs / np.maximum(stayed, 1e-30)
+    left, has_ended = course.ending == LEFT, course.minute <= MINUTES[:, None]
+    departure = (left & (course.minute == MINUTES[:, None])).T & (propensities.leaves > 0)
+    return np.asarray((~left & has_ended).T * event + departure)

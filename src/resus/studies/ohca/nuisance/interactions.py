@@ -63,7 +63,8 @@ class Search:
             return _with_opposites(kept)
 
         # (statements and everyone, 2 · shapes, conditions and everyone)
-        table = sums([*((part,) for part in range(0, len(self._columns), 2)), ()])
+        statements = sums([(part,) for part in range(0, len(self._columns), 2)])
+        table = np.vstack([statements, sums([()])])
         table = _with_opposites(table.T).T
         singles: list[Group] = [(part,) for part in range(len(self._columns))]
         everyone, pairs = table[-1:, :, -1:], []
@@ -95,9 +96,10 @@ class Search:
         """Each is a parent with one more condition, and no two are about the same columns. `z` is
         (parents, conditions)."""
         found: dict[frozenset[str], tuple[Group, float]] = {}
-        for best in np.argsort(-z, axis=None, kind="stable"):
+        passed = np.flatnonzero(z > least_z)
+        for best in passed[np.argsort(-z.take(passed), kind="stable")]:
             parent, child = divmod(int(best), z.shape[1])
-            if len(found) == most or z[parent, child] <= least_z:
+            if len(found) == most:
                 break
             group = tuple(sorted((*parents[parent], child)))
             columns = frozenset(self._columns[part] for part in group)
@@ -107,13 +109,15 @@ class Search:
 
 
 def _sums(holds: Bools, values: Floats, parents: Sequence[Group]) -> Floats:
-    """(parents, values, statements and then everyone): sums over the patients who are in both."""
+    """(parents, values, statements and then everyone): sums over the patients who are in both.
+    The parents have equally many conditions."""
     totals = np.zeros((len(parents), len(values), len(holds) // 2 + 1))
+    parts = np.array(parents, np.intp)
     for first in range(0, holds.shape[1], CHUNK_ROWS // 4):
         patients = slice(first, first + CHUNK_ROWS // 4)
         part, own = holds[:, patients], values[:, patients]
         children = np.vstack([part[::2], np.ones_like(own[:1])])
-        members = np.array([part[list(parent)].all(axis=0) for parent in parents], own.dtype)
+        members = part[parts].all(axis=1).astype(own.dtype)
         weighted = (members[:, None] * own).reshape(-1, own.shape[1])
         totals += (weighted @ children.T).reshape(totals.shape)
     return totals

@@ -56,8 +56,9 @@ class Probabilities:
     # That a usual crew, if nothing happens, stays until that decision.
     stays_until: Node
     outcomes: Mapping[str, OutcomeProbabilities]
-    # The hazard of ROSC.
+    # The hazards of ROSC and of termination.
     rosc: Node
+    terminated: Node
 
     @property
     def departs(self) -> Node:
@@ -129,7 +130,8 @@ class NuisanceModels:
             after_transport = by_ending[LEFT].node(inputs, averaged)
             if_leaving = running_sum(through_rosc) + undecided * after_transport
             outcomes[name] = OutcomeProbabilities(through_rosc, after_transport, if_leaving)
-        return Probabilities(undecided, leaves, _running_product(~leaves, _BEFORE), outcomes, rosc)
+        stays_until = _running_product(~leaves, _BEFORE)
+        return Probabilities(undecided, leaves, stays_until, outcomes, rosc, terminated)
 
 
 class NuisanceFit:

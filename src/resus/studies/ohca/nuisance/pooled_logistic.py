@@ -59,6 +59,8 @@ class SortedPatients:
 
     def with_groups(self, groups: Sequence[Group], rows: Ints | None = None) -> Floats:
         """`x`, or those of its rows, and then a column for membership of each group."""
+        if rows is None and not groups:
+            return self.x
         columns = [self.x.T, *(self.members(group)[None] for group in groups)]
         return np.vstack(columns if rows is None else [c.take(rows, axis=1) for c in columns]).T
 
@@ -74,6 +76,9 @@ class PooledLogistic:
     def node(self, features: Node, averaged: Mapping[Condition, float]) -> Node:
         """A column for each of `MINUTES`. `features` starts with a one, and may run on past
         those that this model uses. An `averaged` condition is not read: its share stands in."""
+
+        if not self.possible.any():
+            return graph.constant(self.possible)
 
         def holds(part: Condition) -> Node:
             return graph.constant(averaged[part]) if part in averaged else part.holds
@@ -110,6 +115,9 @@ class PooledFit:
             for minute, used in zip(minutes, self._possible, strict=True)
         ]
         self._shapes = _shapes(events)
+        self._terms_by_count: dict[int, Terms] = {}
+        # By who was held out. The scores and the advice are cross-fitted on the same splits.
+        self._refits: dict[bytes, PooledLogistic] = {}
         terms = self._terms(0)
         fit = shrinkage.fit(design.x, self._minutes, terms, crude_start(self._minutes, terms))
         self._log_odds = terms.by_minute(fit.coefficients)
@@ -126,16 +134,20 @@ class PooledFit:
             )
             fit = shrinkage.fit(x, self._minutes, terms, start)
             self._log_odds = terms.by_minute(fit.coefficients)
-        self._prior_variance = fit.prior_variance
         self._sums = shrinkage.sums(x, self._minutes, self._log_odds)
+        self._fixed_prior = (
+            shrinkage.FixedPrior(terms, self._sums.grams, fit.prior_variance) if abrupt else None
+        )
         self.model = self._refit(np.zeros(len(x), np.bool_), self._groups)
 
     def without(self, held_out: Bools) -> PooledLogistic:
         """`held_out` is (patients,), in the order of the design."""
         if not self._possible.any():
             return self.model
-        groups = self._groups if self._search is None else self._search.groups(held_out)
-        return self._refit(held_out, groups)
+        if (key := np.packbits(held_out).tobytes()) not in self._refits:
+            groups = self._groups if self._search is None else self._search.groups(held_out)
+            self._refits[key] = self._refit(held_out, groups)
+        return self._refits[key]
 
     def _refit(self, held_out: Bools, groups: Sequence[Group]) -> PooledLogistic:
         new = [group for group in groups if group not in self._groups]
@@ -153,24 +165,29 @@ class PooledFit:
         targets = slopes + np.einsum("tjk,tk->tj", grams, log_odds)
         used = [*range(plain), *(plain + every.index(group) for group in groups)]
         terms = self._terms(len(groups))
-        coefficients, _ = shrinkage.solve(
-            terms,
-            terms.curvature(grams[:, used][:, :, used]),
-            terms.by_coefficient(targets[:, used]),
-            *((self._prior_variance, 0) if self._abrupt else (terms.spread**2, _PRIOR_UPDATES)),
-        )
+        grams, target = grams[:, used][:, :, used], terms.by_coefficient(targets[:, used])
+        if self._fixed_prior is None:
+            coefficients, _ = shrinkage.solve(
+                terms, terms.curvature(grams), target, terms.spread**2, _PRIOR_UPDATES
+            )
+        else:
+            coefficients = self._fixed_prior.mode(grams, target)
         interactions = [[self._design.conditions[part] for part in group] for group in groups]
         return PooledLogistic(terms.by_minute(coefficients), interactions, self._possible)
 
     def _sums_among(self, chosen: Bools, groups: Sequence[Group], log_odds: Floats) -> Sums:
         rows = np.flatnonzero(chosen)
-        minutes = [minute.among(rows) for minute in self._minutes]
+        minutes = shrinkage.among(self._minutes, rows)
         return shrinkage.sums(self._design.with_groups(groups, rows), minutes, log_odds)
 
     def _terms(self, interactions: int) -> Terms:
-        kinds: list[Kind] = [*self._design.kinds]
-        kinds += ["interaction"] * interactions
-        return _terms(kinds, self._shapes, self._possible, hazard=self._hazard, abrupt=self._abrupt)
+        if interactions not in self._terms_by_count:
+            kinds: list[Kind] = [*self._design.kinds]
+            kinds += ["interaction"] * interactions
+            self._terms_by_count[interactions] = _terms(
+                kinds, self._shapes, self._possible, hazard=self._hazard, abrupt=self._abrupt
+            )
+        return self._terms_by_count[interactions]
 
 
 def _shapes(events: Floats) -> Floats:

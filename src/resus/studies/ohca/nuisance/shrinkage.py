@@ -6,11 +6,13 @@ patients by minutes is then never built, and a fit takes time in step with the r
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg
+from scipy.linalg import LinAlgError, lapack
+from scipy.sparse.linalg import LinearOperator, cg
 
 from resus.arrays import Floats, Ints
 from resus.learn.newton import maximise
@@ -24,6 +26,9 @@ _PRIOR_UPDATES = 2
 _PRIOR_STEPS = 8
 # Where crews follow a fixed rule, the evidence would widen a prior without end.
 _WIDEST_VARIANCE = 100.0
+# The Gram matrices are summed in single precision. Adding this share of their diagonal keeps their
+# total positive.
+_RIDGE = 4e-6
 
 
 @dataclass(frozen=True)
@@ -31,11 +36,16 @@ class Minute:
     rows: slice
     outcome: Floats
 
-    def among(self, chosen: Ints) -> "Minute":
-        """In a table of only the `chosen` rows, which are ascending."""
-        start = self.rows.start or 0
-        first, stop = np.searchsorted(chosen, [start, start + len(self.outcome)])
-        return Minute(slice(first, stop), self.outcome[chosen[first:stop] - start])
+
+def among(minutes: Sequence[Minute], chosen: Ints) -> list[Minute]:
+    """In a table of only the `chosen` rows, which are ascending."""
+    starts = [minute.rows.start or 0 for minute in minutes]
+    stops = [start + len(minute.outcome) for start, minute in zip(starts, minutes, strict=True)]
+    bounds = np.searchsorted(chosen, [starts, stops]).tolist()
+    return [
+        Minute(slice(first, stop), minute.outcome.take(chosen[first:stop] - start))
+        for minute, start, first, stop in zip(minutes, starts, *bounds, strict=True)
+    ]
 
 
 @dataclass(frozen=True)
@@ -65,10 +75,13 @@ class Terms:
             spread=np.array(spread_of)[group],
         )
 
+    @cached_property
+    def _firsts(self) -> Ints:
+        return np.flatnonzero(np.diff(self.feature, prepend=-1))
+
     def by_minute(self, coefficients: Floats) -> Floats:
         """(minutes, features)"""
-        firsts = np.flatnonzero(np.diff(self.feature, prepend=-1))
-        return np.add.reduceat(self.profile * coefficients, firsts, axis=1)
+        return np.add.reduceat(self.profile * coefficients, self._firsts, axis=1)
 
     def by_coefficient(self, slopes: Floats) -> Floats:
         """The chain rule through `by_minute`, for `slopes` of (minutes, features)."""
@@ -102,6 +115,7 @@ class Derivatives(NamedTuple):
 class Sums(NamedTuple):
     """`Derivatives` with respect to each minute's log odds ratios. They add over patients."""
 
+    # 0 unless it was asked for.
     log_likelihood: float
     # (minutes, features)
     slopes: Floats
@@ -161,13 +175,15 @@ def probabilities(x: Floats, coefficients: Floats) -> Floats:
 def derivatives(
     x: Floats, minutes: Sequence[Minute], terms: Terms, coefficients: Floats
 ) -> Derivatives:
-    found = sums(x, minutes, terms.by_minute(coefficients))
+    found = sums(x, minutes, terms.by_minute(coefficients), with_likelihood=True)
     return Derivatives(
         found.log_likelihood, terms.by_coefficient(found.slopes), terms.curvature(found.grams)
     )
 
 
-def sums(x: Floats, minutes: Sequence[Minute], log_odds: Floats) -> Sums:
+def sums(
+    x: Floats, minutes: Sequence[Minute], log_odds: Floats, *, with_likelihood: bool = False
+) -> Sums:
     """At `log_odds` of (minutes, features)."""
     likelihood, width = 0.0, x.shape[1]
     slopes, grams = np.zeros((len(minutes), width)), np.zeros((len(minutes), width, width))
@@ -177,11 +193,11 @@ def sums(x: Floats, minutes: Sequence[Minute], log_odds: Floats) -> Sums:
             rows = counted[first : first + CHUNK_ROWS]
             probability = probabilities(rows, now)
             outcome = minute.outcome[first : first + CHUNK_ROWS]
-            residual = outcome - probability
-            # An outcome may be a fraction, so both terms count.
-            each = outcome * np.log(probability) + (1 - outcome) * np.log1p(-probability)
-            likelihood += float(each.sum(dtype=np.float64))
-            slopes[t] += residual @ rows
+            if with_likelihood:
+                # An outcome may be a fraction, so both terms count.
+                each = outcome * np.log(probability) + (1 - outcome) * np.log1p(-probability)
+                likelihood += float(each.sum(dtype=np.float64))
+            slopes[t] += (outcome - probability) @ rows
             weighted = rows * np.sqrt(probability * (1 - probability))[:, None]
             grams[t] += weighted.T @ weighted
     return Sums(likelihood, slopes, grams)
@@ -192,15 +208,44 @@ def posterior_mode(
 ) -> tuple[Floats, Floats]:
     """Each coefficient's mean, and the lower Cholesky factor of their precision."""
     precision = curvature.copy().T
-    # The Gram matrices are summed in single precision, and this keeps their total positive.
-    precision[np.diag_indices(len(weighted_target))] += 1 / variance + 4e-6 * np.diag(curvature)
-    factor = linalg.cholesky(precision, lower=True, overwrite_a=True, check_finite=False)
-    return linalg.cho_solve((factor, True), weighted_target, check_finite=False), factor
+    np.fill_diagonal(precision, (1 + _RIDGE) * curvature.diagonal() + 1 / variance)
+    # LAPACK itself, since a refit's matrices are so small that SciPy's checks take as long.
+    factor, failed = lapack.dpotrf(precision, lower=True, overwrite_a=True)
+    if failed:
+        raise LinAlgError("A posterior precision is not positive definite.")
+    return lapack.dpotrs(factor, weighted_target, lower=True)[0], factor
+
+
+class FixedPrior:
+    """`posterior_mode` for parts of one set of patients, whose `grams` are given, under one prior.
+
+    Conjugate gradients (Hestenes and Stiefel 1952) need few steps with the whole set's covariance
+    as their preconditioner, and no part's (coefficients, coefficients) matrix is ever built.
+    """
+
+    def __init__(self, terms: Terms, grams: Floats, variance: Floats) -> None:
+        self._terms, self._variance = terms, variance
+        _, factor = posterior_mode(terms.curvature(grams), np.zeros_like(variance), variance)
+        root = lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]
+        self._covariance = root.T @ root
+
+    def mode(self, grams: Floats, weighted_target: Floats) -> Floats:
+        terms, shape = self._terms, self._covariance.shape
+        diagonal = (np.einsum("tjj->tj", grams)[:, terms.feature] * terms.profile**2).sum(axis=0)
+        added = _RIDGE * diagonal + 1 / self._variance
+
+        def times_precision(coefficients: Floats) -> Floats:
+            slopes = np.matvec(grams, terms.by_minute(coefficients))
+            return terms.by_coefficient(slopes) + added * coefficients
+
+        precision = LinearOperator(shape, times_precision, dtype=np.float64)
+        mode: Floats = cg(precision, weighted_target, rtol=1e-7, M=self._covariance)[0]
+        return mode
 
 
 def _uncertainty(factor: Floats) -> Floats:
     """Each coefficient's variance. The factor is overwritten."""
-    inverse = linalg.lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]
+    inverse = lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]
     return np.asarray(np.einsum("ij,ij->j", inverse, inverse))
 
 

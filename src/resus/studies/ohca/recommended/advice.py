@@ -49,23 +49,43 @@ _LATE_MIN = 24
 
 
 @dataclass(frozen=True)
-class LearnedAdvice:
+class FullPolicy:
     leave_at_min: Node
     # Otherwise that time is only a minimum.
     must_leave: Node
     abstentions: tuple[Refusal, ...]
+
+    @property
+    def policies(self) -> dict[str, Node]:
+        """Each policy's window, unknown where it leaves the time to the crew."""
+        return {FULL: unless(self.abstentions, window(self.leave_at_min, self.must_leave))}
+
+
+@dataclass(frozen=True)
+class LearnedAdvice(FullPolicy):
     explanation: Node | None
     protocol: Protocol
     best_fixed_min: int | None
 
     @property
     def policies(self) -> dict[str, Node]:
-        """Each policy's window, unknown where it leaves the time to the crew."""
-        return {
-            FULL: unless(self.abstentions, window(self.leave_at_min, self.must_leave)),
-            PROTOCOL: self.protocol.window,
-            BEST_FIXED: for_everyone(self.best_fixed_min),
-        }
+        others = {PROTOCOL: self.protocol.window, BEST_FIXED: for_everyone(self.best_fixed_min)}
+        return super().policies | others
+
+
+@dataclass(frozen=True)
+class _Evidence:
+    """What one set of training patients says of each choice."""
+
+    choices: Options[Node]
+    # `Options.support` at the patient's own site, if sites differ.
+    local_support: Node | None
+    # As `shown_advantage` gives it.
+    shown: float
+    # Which of the learner's sample are training patients. The next two have a row for each.
+    is_sampled: Bools
+    sampled: Options[Floats]
+    allowed: Floats
 
 
 def for_everyone(leave_at_min: int | None) -> Node:
@@ -111,46 +131,75 @@ class Learner:
     ) -> LearnedAdvice:
         """`models` was fitted without those `held_out`. With `given`, another method's minutes are
         the full policy, which abstains only where nothing could be said of it."""
-        plan, patients = self._plan, self.patients
-        is_training = np.ones(patients.frame.height, np.bool_) if held_out is None else ~held_out
-        training, sample = np.flatnonzero(is_training), self._sample[is_training[self._sample]]
-        course = take_rows(self._course, training)
-        choices = policy.options(models, course, plan.aim, plan.adjust_only)
-        shown = shown_advantage(models, patients, self._course, training, plan)
-        sampled, (allowed,) = (
-            choices.on(patients, sample),
-            patients.compute([self._allowed], sample),
-        )
+        plan, seen = self._plan, self._evidence(models, held_out)
+        sampled, allowed = seen.sampled, seen.allowed
         loosely_open = sampled.open_times(allowed, plan.min_support / _SLACK)
         if given is None:
-            is_open = sampled.open_times(allowed, plan.min_support) * sampled.justified(shown)
-            price = policy.price_of_variance(sampled, is_open, plan.patients, plan.training.caution)
-            open_to = choices.open_times(self._allowed, plan.min_support) * choices.justified(shown)
-            minutes, must_leave = policy.best_choice(choices.worth(price), open_to)
-            unsupported, least_support = ~graph.apply("max", open_to), plan.min_support / _SLACK
-            explanation = _explanation(minutes, must_leave)
-            worth = _if_justified(sampled.worth(price), sampled, shown)
+            full, price = self._best_advice(seen)
+            explanation = _explanation(full.leave_at_min, full.must_leave)
+            worth = _if_justified(sampled.worth(price), sampled, seen.shown)
             wanted = _for_protocol(worth, loosely_open, sampled.usual_care, allowed)
         else:
-            minutes, must_leave = given, policy.on_leaving_at(given, choices.justified(shown))
-            least_support, explanation = MINIMUMS.support, None
-            unsupported = policy.on_leaving_at(minutes, choices.support) < least_support
-            wanted = _following(compute(minutes, patients.frame[sample]), sampled, allowed, shown)
-        abstentions = [*self._refusals, Refusal("usual_care", UNSUPPORTED, unsupported)]
-        if self._by_site:
-            local = policy.options(models, course, plan.aim, plan.adjust_only - {"site"}).support
-            is_rare = policy.on_leaving_at(minutes, local) < least_support
-            abstentions.append(Refusal("usual_care", UNSUPPORTED_AT_SITE, is_rare))
-        protocol = distil(wanted, self._answers.among(is_training[self._sample]))
+            full, explanation = self._given_advice(seen, given), None
+            given_min = compute(given, self.patients.frame[self._sample[seen.is_sampled]])
+            wanted = _following(given_min, sampled, allowed, seen.shown)
+        protocol = distil(wanted, self._answers.among(seen.is_sampled))
         fixed = _for_protocol(sampled.value, loosely_open, sampled.usual_care, allowed)
         return LearnedAdvice(
-            minutes,
-            must_leave,
-            tuple(abstentions),
-            explanation,
-            protocol.kept_to(plan.limits.no_ecpr_min),
-            _best_fixed(fixed, plan),
+            **vars(full),
+            explanation=explanation,
+            protocol=protocol.kept_to(plan.limits.no_ecpr_min),
+            best_fixed_min=_best_fixed(fixed, plan),
         )
+
+    def full_policy(self, models: NuisanceModels, held_out: Bools | None = None) -> FullPolicy:
+        """That of `learn`, without the time that the other policies take."""
+        return self._best_advice(self._evidence(models, held_out))[0]
+
+    def _evidence(self, models: NuisanceModels, held_out: Bools | None) -> _Evidence:
+        plan, patients = self._plan, self.patients
+        is_training = np.ones(patients.frame.height, np.bool_) if held_out is None else ~held_out
+        training, is_sampled = np.flatnonzero(is_training), is_training[self._sample]
+        course = take_rows(self._course, training)
+        choices = policy.options(models, course, plan.aim, plan.adjust_only)
+        local = None
+        if self._by_site:
+            local = policy.options(models, course, plan.aim, plan.adjust_only - {"site"}).support
+        return _Evidence(
+            choices=choices,
+            local_support=local,
+            shown=shown_advantage(models, patients, self._course, training, plan),
+            is_sampled=is_sampled,
+            sampled=choices.on(patients, self._sample[is_sampled]),
+            allowed=patients.compute([self._allowed], self._sample[is_sampled])[0],
+        )
+
+    def _best_advice(self, seen: _Evidence) -> tuple[FullPolicy, float]:
+        """With the price of variance at which it was chosen."""
+        plan, choices, sampled = self._plan, seen.choices, seen.sampled
+        is_open = sampled.open_times(seen.allowed, plan.min_support) * sampled.justified(seen.shown)
+        price = policy.price_of_variance(sampled, is_open, plan.patients, plan.training.caution)
+        open_to = choices.open_times(self._allowed, plan.min_support)
+        open_to = open_to * choices.justified(seen.shown)
+        minutes, must_leave = policy.best_choice(choices.worth(price), open_to)
+        unsupported = ~graph.apply("max", open_to)
+        abstentions = self._abstentions(seen, minutes, unsupported, plan.min_support / _SLACK)
+        return FullPolicy(minutes, must_leave, abstentions), price
+
+    def _given_advice(self, seen: _Evidence, minutes: Node) -> FullPolicy:
+        must_leave = policy.on_leaving_at(minutes, seen.choices.justified(seen.shown))
+        unsupported = policy.on_leaving_at(minutes, seen.choices.support) < MINIMUMS.support
+        abstentions = self._abstentions(seen, minutes, unsupported, MINIMUMS.support)
+        return FullPolicy(minutes, must_leave, abstentions)
+
+    def _abstentions(
+        self, seen: _Evidence, minutes: Node, unsupported: Node, least_at_site: float
+    ) -> tuple[Refusal, ...]:
+        anywhere = (*self._refusals, Refusal("usual_care", UNSUPPORTED, unsupported))
+        if seen.local_support is None:
+            return anywhere
+        is_rare = policy.on_leaving_at(minutes, seen.local_support) < least_at_site
+        return (*anywhere, Refusal("usual_care", UNSUPPORTED_AT_SITE, is_rare))
 
 
 def _best_fixed(worth: Floats, plan: AnalysisPlan) -> int | None:
@@ -164,7 +213,7 @@ def _best_fixed(worth: Floats, plan: AnalysisPlan) -> int | None:
 def _if_justified(worth: Floats, sampled: Options[Floats], shown: float) -> Floats:
     """Where leaving is not shown to help, it is worth no more than the minimum stay, and each
     departure that it hastens has a cost. So a row says to leave only for the sake of the others."""
-    as_minimum = np.tile(worth[:, ~MUST_LEAVE], 2)
+    as_minimum = worth[:, np.tile(np.flatnonzero(~MUST_LEAVE), 2)]
     unjustified = np.minimum(worth, as_minimum) - LEAST_ADVANTAGE * sampled.hastened
     return np.where(sampled.justified(shown), worth, unjustified)
 

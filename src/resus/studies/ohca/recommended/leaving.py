@@ -18,7 +18,6 @@ from resus.clinical.termination import FUTILE_SURVIVAL
 from resus.learn.folds import take_rows
 from resus.model import graph
 from resus.model.compute import Precomputed
-from resus.studies.ohca.evaluation.scores import action_residuals
 from resus.studies.ohca.nuisance.models import NuisanceModels
 from resus.studies.ohca.plan import AnalysisPlan
 from resus.studies.ohca.timeline import LEFT, MINUTES, Timeline, place
@@ -47,7 +46,7 @@ def shown_advantage(
         return NEVER
     modelled = models.probabilities({"year", *plan.adjust_only}).advantage(plan.aim)
     (advantage,) = patients.compute([modelled.take(*minutes)], rows)
-    advantage *= course.place[rows, None] >= place(minutes, LEFT)
+    advantage *= (course.place[rows] >= place(minutes, LEFT)[:, None]).T
     could_gain = (advantage >= LEAST_ADVANTAGE).any(axis=1)
     if not could_gain.any():
         return NEVER
@@ -57,7 +56,7 @@ def shown_advantage(
     leaves, residual = patients.compute(
         [adjusted.leaves, graph.number(plan.aim) - if_as_usual], rows
     )
-    each = advantage * (action_residuals(take_rows(course, rows), leaves) * residual)[:, minutes]
+    each = advantage * (take_rows(course, rows).residuals(LEFT, leaves) * residual)[:, minutes]
     by_band = np.column_stack([(each * (advantage >= edge)).sum(axis=1) for edge in _BANDS])
     shown, passed = NEVER, np.zeros(len(by_band))
     for edge, from_edge in zip(_BANDS, by_band.T, strict=True):

@@ -113,13 +113,18 @@ def price_of_variance(
     `is_open` and the options' arrays are (sampled patients, choices).
     """
     advised, size = is_open.any(axis=1), len(is_open)
-    value = np.where(is_open > 0, sampled.value, -np.inf)[advised]
-    variance, rows = sampled.variance[advised], np.arange(advised.sum())
+    if not advised.any():
+        return 0.0
+    value, variance = (
+        np.ascontiguousarray(by_choice[:, is_open.any(axis=0)][advised])
+        for by_choice in (np.where(is_open > 0, sampled.value, -np.inf), sampled.variance)
+    )
+    firsts = np.arange(0, value.size, value.shape[1])
 
     def lower_bound(price: float) -> float:
-        chosen = rows, (value - price * variance).argmax(axis=1)
-        error = np.sqrt(variance[chosen].sum(dtype=np.float64) / size / patients)
-        return float(value[chosen].sum(dtype=np.float64) / size - caution * error)
+        chosen = firsts + (value - price * variance).argmax(axis=1)
+        error = np.sqrt(variance.take(chosen).sum(dtype=np.float64) / size / patients)
+        return float(value.take(chosen).sum(dtype=np.float64) / size - caution * error)
 
     return float(max(_PRICES.tolist(), key=lower_bound))
 

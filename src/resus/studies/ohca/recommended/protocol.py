@@ -35,8 +35,10 @@ _UNKNOWN = 0.1
 # for everyone by this much survival.
 _COST_OF_AN_EARLY_DEFAULT = 0.01
 
-# A row's positions among the statements, and among `CHOICES`.
-_Row = tuple[tuple[int, ...], int]
+# Ascending positions among the statements.
+_Parts = tuple[int, ...]
+# A row's conditions, and its position among `CHOICES`.
+_Row = tuple[_Parts, int]
 
 
 @dataclass(frozen=True)
@@ -125,18 +127,16 @@ def distil(worth: Floats, answers: Answers) -> Protocol:
     is_early = np.append(MUST_LEAVE & (CHOICE_MIN <= EARLY_MIN), False)
     default = int((worth.mean(axis=0) - is_early * _COST_OF_AN_EARLY_DEFAULT).argmax())
     rows: list[_Row] = [((), default)]
-    statements, current = answers.statements, worth[:, default]
+    statements, search = answers.statements, _ExceptionSearch(worth, default, answers)
     # Age is always asked, since the protocol is for adults.
     inputs = {"age"}
     while statements and len(rows) < MOST_ROWS:
-        gains = (worth - current[:, None]).astype(np.float32)
-        found = _best_exception(gains, answers.known_to_hold, statements, inputs)
+        found = search.best(inputs)
         if found is None:
             break
         rows.insert(0, found)
-        parts, choice = found
-        inputs |= {statements[part].column for part in parts}
-        current = np.where(answers.known_to_hold[:, parts].all(axis=1), worth[:, choice], current)
+        search.adopt(found)
+        inputs |= {statements[part].column for part in found[0]}
     return Protocol(
         tuple(
             ProtocolRow(tuple(statements[part] for part in parts), *CHOICES[choice])
@@ -145,41 +145,84 @@ def distil(worth: Floats, answers: Answers) -> Protocol:
     )
 
 
-def _best_exception(
-    gains: Floats, holds: Bools, statements: Sequence[Condition], inputs: set[str]
-) -> _Row | None:
-    """By beam search. The beam keeps the groups with the highest total gain, and also those whose
-    patients would gain most from their own best choices, since a further condition may help."""
-    best, best_total = None, _WORTH_A_ROW * len(gains)
-    helps = gains.clip(0)
-    choices = np.flatnonzero(helps.sum(axis=0) > best_total)
-    if not len(choices):
-        return None
-    upside = helps.max(axis=1)
-    summed = np.column_stack([np.ones_like(upside), upside, gains[:, choices]])
-    beam: list[tuple[int, ...]] = [()]
-    for _ in range(MOST_CONDITIONS_A_ROW):
-        tried: dict[tuple[int, ...], tuple[float, int, float]] = {}
-        for parent in beam:
-            inside = np.flatnonzero(holds[:, parent].all(axis=1))
-            sums = summed.take(inside, axis=0).T @ holds.take(inside, axis=0).astype(np.float32)
-            sizes, upsides, totals = sums[0], sums[1], sums[2:]
-            asked = {statements[part].column for part in parent}
-            known = inputs | asked
-            potential = upsides**2 / np.maximum(sizes, 1)
-            found = (totals.max(axis=0), choices[totals.argmax(axis=0)], potential)
-            by_child = list(zip(*(each.tolist() for each in found), strict=True))
-            for child in np.flatnonzero(sizes >= _SMALLEST_ROW * len(gains)).tolist():
-                column = statements[child].column
-                if column not in asked and (column in known or len(known) < MOST_INPUTS):
-                    tried[tuple(sorted((*parent, child)))] = by_child[child]
-        by_total = sorted(tried, key=lambda parts: -tried[parts][0])
-        by_potential = sorted(tried, key=lambda parts: -tried[parts][2])
-        if by_total and tried[by_total[0]][0] > best_total * _WORTH_A_CONDITION:
-            best_total, choice, _ = tried[by_total[0]]
-            best = by_total[0], choice
-        beam = list(dict.fromkeys(by_total[:_BEAM] + by_potential[:_BEAM]))
-    return best
+class _ExceptionSearch:
+    """A beam search for the row that adds the most to those adopted so far.
+
+    The beam keeps the groups with the highest total gain, and also those whose patients would gain
+    most from their own best choices, since a further condition may help. Patients run along the
+    last axis of every array.
+    """
+
+    def __init__(self, worth: Floats, default: int, answers: Answers) -> None:
+        self._worth = np.array((worth - worth[:, [default]]).T, np.float32, order="C")
+        self._current = np.zeros(len(worth), np.float32)
+        self._holds = np.ascontiguousarray(answers.known_to_hold.T)
+        self._children = answers.known_to_hold.astype(np.float32, order="C")
+        self._columns = [statement.column for statement in answers.statements]
+        self._totals: dict[_Parts, Floats] = {}
+        self._summed = np.vstack([np.ones_like(self._current), self._worth]).T.copy()
+
+    def adopt(self, row: _Row) -> None:
+        parts, choice = row
+        self._current = np.where(self._members(parts), self._worth[choice], self._current)
+
+    def best(self, inputs: set[str]) -> _Row | None:
+        """It reads no more than `MOST_INPUTS` columns, with the `inputs` that are read already."""
+        best, best_total = None, _WORTH_A_ROW * len(self._current)
+        helps = np.maximum(self._worth - self._current, 0)
+        choices = np.flatnonzero(helps.sum(axis=1) > best_total)
+        if not len(choices):
+            return None
+        changing = np.array([self._current, helps.max(axis=0)])
+        beam: list[_Parts] = [()]
+        for _ in range(MOST_CONDITIONS_A_ROW):
+            # These are (parents, statements), and `gains` is (parents, choices, statements).
+            members = np.array([self._members(parent) for parent in beam])
+            within = (changing[:, None] * members).reshape(2 * len(beam), -1)
+            current, upside = np.split(within @ self._children, 2)
+            totals = np.array([self._totals_within(parent) for parent in beam])
+            sizes, gains = totals[:, 0], totals[:, 1 + choices] - current[:, None]
+            is_open = np.array([self._may_join(parent, inputs) for parent in beam])
+            is_open &= sizes >= _SMALLEST_ROW * len(self._current)
+            by_total = _highest(gains.max(axis=1), is_open, beam)
+            if not by_total:
+                break
+            parts, (parent, child) = next(iter(by_total.items()))
+            if (own := gains[parent, :, child]).max() > best_total * _WORTH_A_CONDITION:
+                best, best_total = (parts, int(choices[own.argmax()])), float(own.max())
+            beam = list(by_total | _highest(upside**2 / np.maximum(sizes, 1), is_open, beam))
+        return best
+
+    def _members(self, parts: _Parts) -> Bools:
+        return np.asarray(self._holds[list(parts)].all(axis=0))
+
+    def _may_join(self, parent: _Parts, inputs: set[str]) -> Bools:
+        asked = {self._columns[part] for part in parent}
+        known = inputs | asked
+        is_full = len(known) >= MOST_INPUTS
+        return np.array([c not in asked and (c in known or not is_full) for c in self._columns])
+
+    def _totals_within(self, parent: _Parts) -> Floats:
+        """(1 + choices, statements): the patients who meet both, and then each choice's worth.
+        No row changes these, and most parents come up again for the next one."""
+        if parent not in self._totals:
+            inside = np.flatnonzero(self._members(parent))
+            self._totals[parent] = self._summed.take(inside, 0).T @ self._children.take(inside, 0)
+        return self._totals[parent]
+
+
+def _highest(
+    scores: Floats, is_open: Bools, parents: Sequence[_Parts]
+) -> dict[_Parts, tuple[int, int]]:
+    """The best `_BEAM` groups, each with its position in those (parents, statements) arrays."""
+    found: dict[_Parts, tuple[int, int]] = {}
+    candidates = np.flatnonzero(is_open)
+    for position in candidates[np.argsort(-scores.ravel()[candidates], kind="stable")].tolist():
+        parent, child = divmod(position, scores.shape[1])
+        found.setdefault(tuple(sorted((*parents[parent], child))), (parent, child))
+        if len(found) == _BEAM:
+            break
+    return found
 
 
 def _without_idle_rows(rows: list[_Row], holds: Bools) -> list[_Row]:
