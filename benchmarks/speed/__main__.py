@@ -11,10 +11,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.speed import arrests, commands, fits, table, training
+from benchmarks.speed import arrests, commands, fits, table, training, triage_peers
 from benchmarks.speed.bench import Bench
 
-ROWS = {**training.ROWS, **fits.ROWS, **arrests.ROWS, **commands.ROWS}
+ROWS = {**training.ROWS, **fits.ROWS, **triage_peers.ROWS, **arrests.ROWS, **commands.ROWS}
 
 
 def parse():
@@ -23,7 +23,7 @@ def parse():
     add("rows", nargs="*", metavar="ROW", help=f"default: all of {', '.join(ROWS)}")
     add("--scale", type=float, default=1.0, help="shrink the sizes, for a smoke run")
     add("--clock", choices=["wall", "cpu"], default="wall", help="cpu suits a busy machine")
-    add("--peer-python", default=sys.executable, help="an interpreter with d3rlpy and PyTorch")
+    add("--peer-python", default=sys.executable, help="an interpreter with the rows' peers")
     add("--earlier", type=Path, help="the `resus` command of release 0.2.0, installed elsewhere")
     add("--results", type=Path, default=Path("build/speed.jsonl"), help="default: %(default)s")
     add("--keep", type=Path, help="keep generated data and fitted runs in this folder, to reuse")
