@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 import polars as pl
-from scipy.optimize import brentq
+import scipy
 from scipy.special import expit
 
 from resus.arrays import Bools, Floats, Ints
@@ -177,7 +177,9 @@ def worlds(model: Model, table: Table, gain: float, confounding: float = 1) -> P
         def excess(level: float) -> float:
             return float(made.risk(who, usual, (level, strength)).mean() - died.mean())
 
-        return brentq(excess, -30 - max(strength, 1) * usual.sum(axis=0).max(), 30), strength
+        return scipy.optimize.brentq(
+            excess, -30 - max(strength, 1) * usual.sum(axis=0).max(), 30
+        ), strength
 
     def gain_at(strength: float) -> float:
         risk = partial(made.risk, who, effect=effect(strength))
