@@ -4,7 +4,6 @@ It is there even where the site is too small for an estimate of its own. It hold
 the whole cohort, and each count that the report may hide is blurred.
 """
 
-import hashlib
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Annotated, Literal, Self
@@ -19,7 +18,7 @@ from resus.evaluate.discrimination import Ranking, auroc
 from resus.evaluate.estimate import Z_95, Estimate
 from resus.evaluate.instrument import InstrumentSums
 from resus.evaluate.offpolicy import MINIMUMS, Minimums
-from resus.evaluate.small_counts import any_small, rounded
+from resus.evaluate.small_counts import any_small, blurred, blurred_sum, rounded
 from resus.evaluate.variance import skew_allowance
 from resus.tables.fingerprint import Fingerprint, fingerprint
 from resus.tables.table import Table
@@ -109,15 +108,15 @@ class WeightSums(Shared):
         """As for `Overlap.of`. `unsupported` may be of other patients than the rest."""
 
         def sums(values: Floats) -> tuple[int, int]:
-            among = (_blurred_sum(values[group], min_count) for group in (survived, ~survived))
+            among = (blurred_sum(values[group], min_count) for group in (survived, ~survived))
             return next(among), next(among)
 
         return cls(
-            patients=_blurred(len(weight), weight, min_count),
+            patients=blurred(len(weight), weight, min_count),
             total=sums(weight),
             squares=sums(weight**2),
-            unsupported=_blurred_sum(unsupported, min_count),
-            checked=_blurred(len(unsupported), -weight, min_count),
+            unsupported=blurred_sum(unsupported, min_count),
+            checked=blurred(len(unsupported), -weight, min_count),
             effective_patients_needed=minimums.effective_patients,
         )
 
@@ -243,25 +242,12 @@ class SiteShare(Shared):
 
 
 def minimum(counted: Bools, needed: int, min_count: int) -> Minimum:
-    return Minimum(found=_blurred_sum(counted, min_count), needed=needed)
+    return Minimum(found=blurred_sum(counted, min_count), needed=needed)
 
 
 def covers_few(covered: Bools, min_count: int) -> bool:
     """Whether a gain would tell of so few patients' outcomes that it may not be shared."""
     return any_small(covered.sum(), min_count=min_count)
-
-
-def _blurred_sum(values: Floats | Bools, min_count: int) -> int:
-    return _blurred(float(values.sum()), values, min_count)
-
-
-def _blurred(count: float, secret: Floats | Bools, min_count: int) -> int:
-    """Rounding alone would bound the count, and with the report's own could fix a hidden one.
-
-    The noise is seeded by the patients' values, so that it repeats and cannot be worked out.
-    """
-    rng = np.random.default_rng(int.from_bytes(hashlib.sha256(secret.tobytes()).digest()))
-    return int(rounded(max(rng.normal(count, min_count / 2), 0), min_count)) if count else 0
 
 
 def _in_words(below: float | None, above: float | None, levels: tuple[str, ...]) -> str:
