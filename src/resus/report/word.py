@@ -15,7 +15,7 @@ from docx.oxml.parser import OxmlElement, parse_xml
 from docx.shared import Inches, Mm, Pt, RGBColor
 from docx.text.paragraph import Paragraph
 
-from resus.report import page
+from resus.report import layout, page
 from resus.report.blocks import Block, Caution, Grid, Points, Section
 from resus.report.compose import Document
 from resus.report.spreadsheet import with_units
@@ -108,7 +108,7 @@ class _Writer:
 
 def _table(grid: Grid) -> str:
     """As markup, since python-docx takes many times longer to fill a table cell by cell."""
-    least = [characters + _PADDING for characters in page.least_characters(grid)]
+    least = [characters + _PADDING for characters in layout.least_characters(grid)]
     wanted = [
         max(max(len(str(cell)) for cell in column) + _PADDING - width, 1)
         for width, column in zip(least, zip(grid.headers, *grid.rows, strict=True), strict=True)

@@ -9,20 +9,17 @@ from typing import Any
 import polars as pl
 import tomlkit
 
-from resus.errors import InputError
 from resus.tables import words
 from resus.tables.column import Column
 from resus.tables.drafting import guess, registries
-from resus.tables.drafting.guess import Match, OpenQuestion
+from resus.tables.drafting.guess import Match
+from resus.tables.drafting.questions import OpenQuestion, about_known, about_match, describe_values
 from resus.tables.drafting.registries import Known
 from resus.tables.files import formats
 from resus.tables.files.raw import RawTable, ReadRequest
-from resus.tables.settings import ColumnSettings, FileSettings, SettingsSection
-from resus.tables.values import cells, compound
-from resus.tables.values.cells import Cells, ParseContext
+from resus.tables.settings import FileSettings, SettingsSection
 
 ROWS_SAMPLED = 200_000
-_MOST_NEIGHBOURS = 50
 _MOST_DESCRIBED = 500
 _WIDEST_LIST = 80
 _MORE = """\
@@ -81,7 +78,7 @@ def draft(
     added = [Column(name, "", "yes_no", own=True) for name in by_column if name not in declared]
     for column in (*columns, *added):
         if usual := by_column.get(column.name):
-            questions = _about_known(column, usual, sheet, source, file)
+            questions = about_known(column, usual, sheet, source, file)
             entries.append(_known_entry(column, usual, registry.name, questions))
             guessed.append(column.name)
             to_fill += [column.name] if questions else []
@@ -91,7 +88,7 @@ def draft(
                 entries.append(_not_found(column))
                 to_fill.append(column.name)
             continue
-        questions = _questions(column, match, sheet, source, file)
+        questions = about_match(column, match, sheet, source, file)
         is_standard = words.header_key(match.header) == column.name
         (standard if is_standard else guessed).append(column.name)
         if questions:
@@ -142,7 +139,7 @@ def _other_headers(sheet: RawTable, used: set[str]) -> str:
     for position, raw in sheet.cells.items():
         if (header := sheet.headers[position]) not in used:
             labels = sheet.labels.get(position, {})
-            held = guess.describe_values(raw, labels) if len(lines) < _MOST_DESCRIBED else ""
+            held = describe_values(raw, labels) if len(lines) < _MOST_DESCRIBED else ""
             name = f'"{words.shown(header)}"'
             lines.append(_comment(f"{name}: {held}" if held else name, "  "))
     return "# Your other headers:\n" + "".join(lines) if lines else ""
@@ -220,63 +217,3 @@ def _comment(text: str, indent: str = "") -> str:
         printable, 96, initial_indent=indent, subsequent_indent=2 * indent, break_on_hyphens=False
     )
     return "".join(f"# {line}\n" for line in lines)
-
-
-def _about_known(
-    column: Column, known: Known, sheet: RawTable, source: Path | pl.DataFrame, file: FileSettings
-) -> list[OpenQuestion]:
-    mapping = known.mapping
-    if mapping.since:
-        return []
-    matches = [Match(header) for header in mapping.sources(column.name)]
-    return [q for match in matches for q in _questions(column, match, sheet, source, file, mapping)]
-
-
-def _questions(
-    column: Column,
-    match: Match,
-    sheet: RawTable,
-    source: Path | pl.DataFrame,
-    file: FileSettings,
-    usual: ColumnSettings | None = None,
-) -> list[OpenQuestion]:
-    position = sheet.find(match.header)
-    assert position is not None
-    mapping, labels = usual or ColumnSettings(unit=match.unit), sheet.labels.get(position, {})
-    place, section = words.shown(match.header), f"[columns.{column.name}]"
-    context = ParseContext(column, mapping, file, place, section, False, sheet.semicolons, labels)
-    found = cells.of(sheet.cells[position], place)
-    if mapping.codes:
-        return guess.about_known_codes(found, context)
-    if match.has_both_pressures:
-        found = cells.of(compound.own_pressure(found, column.name), place)
-    if column.kind == "text" and column.role == "predictor" and not labels:
-        return _about_text(found, context, match.header, source)
-    return guess.questions(found, context)
-
-
-def _about_text(
-    found: Cells, context: ParseContext, header: str, source: Path | pl.DataFrame
-) -> list[OpenQuestion]:
-    counts = guess.value_counts(found, range(len(found.distinct)))
-    if not counts or not all(map(words.is_number, counts)):
-        return []
-    beside = _code_list_beside(source, header) if isinstance(source, Path) else ""
-    evidence = "It holds codes. Name a file of their words, and list those that mean unknown"
-    negative = [code for code in counts if code.startswith("-")]
-    evidence += f" (perhaps {words.listed(negative)})." if negative else "."
-    return [
-        OpenQuestion(evidence, (f"labels = {tomlkit.string(beside).as_string()}", "missing = []"))
-    ]
-
-
-def _code_list_beside(data: Path, header: str) -> str:
-    """The name of a neighbouring file of two columns that starts with the same header."""
-    for path in sorted(data.parent.glob("*.csv"))[:_MOST_NEIGHBOURS]:
-        try:
-            other = formats.read(path, FileSettings(), ReadRequest(read=(), most_rows=1))
-            if len(other.headers) == 2 and other.find(header) == 0:
-                return path.name
-        except InputError:
-            continue
-    return ""
