@@ -184,3 +184,8 @@ def test_another_rule_of_the_same_name_is_refused_by_its_row(services):
     changed = services[2].compare({"early": [EARLY[0] | {"leave_by_min": 16}]})
     with pytest.raises(resus.InputError, match=r'Summary 2: its rule "early".*row 1.*by 16.*by 14'):
         resus.pool([services[0], changed])
+
+
+def test_a_pooled_run_says_why_it_cannot_try_another_rule(services):
+    with pytest.raises(resus.InputError, match="Have each site run"):
+        resus.pool(services).compare({"stay": [{"stay_min": 12}]})

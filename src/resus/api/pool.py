@@ -15,6 +15,7 @@ from resus.errors import InputError
 from resus.evaluate.pooling.result import PooledResult, pooled_result
 from resus.report.pooling.findings import pooled_report
 from resus.report.write import write_document
+from resus.tables.config import Config
 
 
 def pool(
@@ -63,6 +64,9 @@ class PooledRun(ReportedRun):
     @property
     def result(self) -> NoReturn:
         raise InputError("Pooled summaries hold no patient's scores. `pooled` has the estimates.")
+
+    def compare(self, rules: Config) -> NoReturn:
+        raise InputError("Pooled summaries hold no patients. Have each site run `resus compare`.")
 
     def write(self, folder: Path) -> None:
         write_document(self.report, folder)
