@@ -1,21 +1,25 @@
 """Files and folders that appear whole or not at all.
 
-Each is drafted in a private folder beside its place, and then renamed. The folder's process holds
+Each is drafted in a scratch folder beside its place, and then renamed. The folder's process holds
 a lock in it, so that a later command can tell what a killed one left, and sweep it away.
 """
 
+import errno
 import json
 import os
+import secrets
 import shutil
 import socket
 import stat
 import sys
 import tempfile
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
+from resus import access_lists
 from resus.errors import InputError
 
 if sys.platform == "win32":
@@ -27,20 +31,33 @@ else:
 PRIVATE = "rows"
 _PREFIX = ".resus-unfinished-"
 _LOCK, _DRAFT, _ASIDE = "lock", "new", "replaced"
+# Windows renames nothing that is open, and a virus scanner or an indexer briefly opens new files.
+_PAUSES_S = (0.1, 0.3, 1, 3) if sys.platform == "win32" else ()
+_NOT_ALLOWED = "Close it in any other program, and check that you may write there, or choose"
+_REMEDIES: dict[int | None, str] = {
+    errno.EACCES: _NOT_ALLOWED,
+    errno.EPERM: _NOT_ALLOWED,
+    errno.ENAMETOOLONG: "Shorten its path, or choose",
+    # As Windows says of a path that is longer than 260 characters.
+    errno.ENOENT: "Check its path, shorten it if it is long, or choose",
+}
 
 
 @contextmanager
-def new_file(path: Path) -> Iterator[Path]:
+def new_file(path: Path, *, private: bool = False) -> Iterator[Path]:
     """A path to write to, which takes the place and permissions of `path` once the block ends."""
     if path.is_dir():
         raise InputError(f"{path} is a folder. Give --out the name of a file.")
     place = path.resolve()
     with _beside(place) as scratch:
         draft = scratch / f"{_DRAFT}{path.suffix}"
+        draft.touch(mode=0o600 if private else 0o666)
+        if private:
+            access_lists.restrict(draft)
         yield draft
         _flush(draft)
         _keep_permissions(place, draft)
-        draft.replace(place)
+        _patiently(draft.replace, place)
 
 
 @contextmanager
@@ -56,31 +73,42 @@ def new_folder(path: Path, refuse: Callable[[], None]) -> Iterator[Path]:
     with _beside(place) as scratch:
         draft = scratch / _DRAFT
         draft.mkdir()
+        # Before it is filled, so that a file which the old folder lacked inherits from it too.
+        access_lists.copy(place, draft)
         yield draft
         refuse()
         for entry in [*draft.rglob("*"), draft]:
             if entry.is_file():
                 _flush(entry)
-            if PRIVATE not in (name := entry.relative_to(draft)).parts:
+            if PRIVATE in (name := entry.relative_to(draft)).parts:
+                access_lists.restrict(entry)
+            else:
                 _keep_permissions(place / name, entry)
         if place.exists():
-            place.rename(scratch / _ASIDE)
-        draft.rename(place)
+            _patiently(place.rename, scratch / _ASIDE)
+        _patiently(draft.rename, place)
 
 
 def write_private(folder: Path, name: str, content: bytes | memoryview) -> None:
     """A file in the folder's `PRIVATE` part."""
     (folder / PRIVATE).mkdir(mode=0o700, exist_ok=True)
+    access_lists.restrict(folder / PRIVATE)
     (folder / PRIVATE / name).touch(mode=0o600)
     (folder / PRIVATE / name).write_bytes(content)
 
 
 @contextmanager
 def scratch_folder(parent: Path | None = None, *, stands_in_for: str = "") -> Iterator[Path]:
-    """A private folder. If this process is killed, the next one to work in `parent` removes it."""
+    """If this process is killed, the next one to work in `parent` removes the folder."""
     parent = (parent or Path(tempfile.gettempdir())).resolve()
     sweep(parent)
-    scratch = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=parent))
+    scratch = parent / f"{_PREFIX}{secrets.token_hex(4)}"
+    if sys.platform == "win32" and stands_in_for and not (parent / stands_in_for).exists():
+        # A new result would keep a private folder's access list, and shut its owner's team out.
+        scratch.mkdir()
+    else:
+        scratch.mkdir(mode=0o700)
+        access_lists.restrict(scratch)
     lock = (scratch / _LOCK).open("w", encoding="utf-8")
     try:
         # A sweep touches no folder whose lock is empty, as it stays on a disk that cannot lock.
@@ -119,7 +147,11 @@ def _take(lock: IO[str]) -> None:
 def _clear(scratch: Path, place: str, lock: IO[str]) -> None:
     """It raises, and removes nothing, if a result that was set aside cannot be put back."""
     if (scratch / _ASIDE).exists() and (scratch / _DRAFT).exists():
-        (scratch / _ASIDE).rename(scratch.with_name(place))
+        _patiently((scratch / _ASIDE).rename, scratch.with_name(place))
+    if sys.platform == "win32":
+        # Windows deletes nothing that is marked read-only.
+        for entry in scratch.rglob("*"):
+            entry.chmod(stat.S_IREAD | stat.S_IWRITE | stat.S_IEXEC)
     # The lock goes last, so that a kill in here still leaves a folder that will be swept.
     for entry in scratch.iterdir():
         if entry.is_dir():
@@ -140,17 +172,31 @@ def _beside(path: Path) -> Iterator[Path]:
     except OSError as error:
         raise InputError(
             f"Could not write {path}: {error.strerror or error}. Nothing was changed. "
-            "Free some space, or choose another --out."
+            f"{_REMEDIES.get(error.errno, 'Free some space, or choose')} another --out."
         ) from error
+
+
+def _patiently(rename: Callable[[Path], object], target: Path) -> None:
+    for pause in _PAUSES_S:
+        try:
+            rename(target)
+        except PermissionError:
+            time.sleep(pause)
+        else:
+            return
+    rename(target)
 
 
 def _keep_permissions(old: Path, new: Path) -> None:
     if not old.exists():
         return
-    # Unlike `copymode`, this copies an access control list too. The times are not wanted.
+    if sys.platform == "win32":
+        access_lists.copy(old, new)
+        return
+    # Unlike `copymode`, this copies Linux's access control list too. The times are not wanted.
     shutil.copystat(old, new)
     os.utime(new)
-    if sys.platform != "win32" and old.stat().st_gid != new.stat().st_gid:
+    if old.stat().st_gid != new.stat().st_gid:
         try:
             os.chown(new, -1, old.stat().st_gid)
         except OSError:

@@ -4,6 +4,7 @@ an earlier run of the same command wrote."""
 import hashlib
 import json
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
@@ -16,8 +17,9 @@ from resus.tables.write import check_suffix, write
 
 # In each folder of results: its command, and the SHA-256 of each file as it was written.
 MANIFEST = ".resus-manifest.json"
-# What file managers leave in any folder that was opened.
-LITTER = (".DS_Store", "Thumbs.db", "desktop.ini")
+# What file managers leave in any folder that was opened, and macOS beside each file on a
+# memory stick or a shared disk.
+LITTER = re.compile(r"\.DS_Store|Thumbs\.db|[Dd]esktop\.ini|\._.+")
 _NAMES_LISTED = 3
 _NO_MANIFEST = " Releases up to 0.2.0 did not list what they wrote, so none of it is replaced."
 
@@ -90,10 +92,10 @@ def folder_if(
 def _refuse_folder(
     out: Path, command: str, force: bool, inputs: Sequence[Path], kept: Sequence[str]
 ) -> None:
-    if out.resolve() == Path.cwd():
-        raise InputError(f"{out} is the current folder. Give --out the name of a new one.")
-    if not out.exists():
+    if not out.resolve().exists():
         return
+    if out.resolve().samefile(Path.cwd()):
+        raise InputError(f"{out} is the current folder. Give --out the name of a new one.")
     if not out.is_dir():
         raise InputError(f"{out} is a file. Give --out the name of a new folder.")
     if not any(out.iterdir()):
@@ -164,7 +166,7 @@ def _files(folder: Path) -> Iterator[Path]:
     for entry in sorted(folder.iterdir()):
         if entry.is_dir() and not entry.is_symlink():
             yield from _files(entry)
-        elif entry.name not in LITTER:
+        elif not LITTER.fullmatch(entry.name):
             yield entry
 
 

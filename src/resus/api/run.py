@@ -101,7 +101,7 @@ class Run(os.PathLike[str]):
         """The report's figures by name."""
         from resus.report.figures import from_picture
 
-        pictures = {png.stem: png for png in sorted(Path(self).glob("figures/*.png"))}
+        pictures = {png.stem: png for png in sorted(Path(self).glob("figures/[!.]*.png"))}
         return OnRequest(list(pictures), lambda name: from_picture(pictures[name]))
 
     @cached_property

@@ -18,6 +18,7 @@ from resus.service import server, settings
 from resus.service.app import build
 from resus.service.audit.log import AuditLog
 from resus.service.auth import Gate
+from resus.tables.files import encoding
 
 File: TypeAlias = str | os.PathLike[str]
 
@@ -83,7 +84,10 @@ def _token(file: File | None) -> str | None:
     if file is None:
         return os.environ.get("RESUS_TOKEN", "").strip() or None
     try:
-        return Path(file).read_text(encoding="utf-8-sig", errors="replace").strip()
+        # Windows PowerShell's `>` writes UTF-16.
+        with Path(file).open("rb") as content:
+            codec = encoding.detect(content).codec
+        return Path(file).read_text(encoding=codec, errors="replace").strip()
     except OSError as error:
         raise InputError(f"Could not read {file}: {error.strerror}.") from None
 

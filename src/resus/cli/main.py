@@ -14,7 +14,9 @@ from resus.errors import InputError
 
 INPUT_AT_FAULT = 2
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
-_INTERRUPTED = (128 + signal.SIGINT, 128 + signal.SIGTERM)
+# A supervisor's request, and a closed terminal or, on Windows, Ctrl-Break.
+_ENDINGS = (signal.SIGTERM, signal.SIGBREAK if sys.platform == "win32" else signal.SIGHUP)
+_INTERRUPTED = [128 + number for number in (signal.SIGINT, *_ENDINGS)]
 
 
 def main() -> None:
@@ -29,7 +31,10 @@ def main() -> None:
         # `check` prints the user's own words, whatever the terminal's encoding.
         sys.stdout.reconfigure(errors="backslashreplace")
     # Exiting, where the default would die on the spot, clears away half-written output.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    for ending in _ENDINGS:
+        # `nohup` asks for a closed terminal to be ignored.
+        if signal.getsignal(ending) != signal.SIG_IGN:
+            signal.signal(ending, lambda number, _: sys.exit(128 + number))
     try:
         with progress.shown():
             app(prog_name="resus")

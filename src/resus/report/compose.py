@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -103,7 +104,7 @@ def compose(title: str, result: Analysis, findings: Findings, command: str) -> R
         _as_json(summary, hidden),
         terms.used_in(passages),
         result,
-        f"resus {command} {shlex.quote(table.name)} --config study.toml --out again",
+        f"resus {command} {_quoted(table.name)} --config study.toml --out again",
         names_rows=bool(findings.prose.methods),
     )
 
@@ -232,3 +233,9 @@ def _as_json(value: Any, hidden: Mapping[int, Cell]) -> Any:
     if isinstance(value, list | tuple):
         return [_as_json(item, hidden) for item in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _quoted(name: str) -> str:
+    """For a command. Double quotes serve in every shell, and Windows' cmd knows no others."""
+    quoted = shlex.quote(name)
+    return f'"{name}"' if quoted != name and re.fullmatch(r"[\w .,()+-]+", name) else quoted

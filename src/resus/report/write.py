@@ -29,7 +29,7 @@ def write_document(report: Document, folder: Path, settings: str = "") -> None:
     }
     for name, text in texts.items():
         (folder / name).parent.mkdir(exist_ok=True)
-        (folder / name).write_text(text, encoding="utf-8")
+        (folder / name).write_text(text, encoding="utf-8", newline="")
 
 
 def write_report(report: Report, folder: Path) -> None:

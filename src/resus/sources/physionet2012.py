@@ -67,7 +67,7 @@ def _outcomes(records: Path, letter: str) -> pl.DataFrame:
         raise InputError(f"{name} is missing. Download it, and put it beside {records}.")
     schema = {"RecordID": pl.String, "Survival": pl.Int32}
     with archives.intact(path, pl.exceptions.PolarsError):
-        outcomes = pl.read_csv(path, columns=list(schema), schema_overrides=schema)
+        outcomes = pl.read_csv(path, columns=list(schema), schema_overrides=schema, glob=False)
     days = pl.col("Survival")
     # -1 is no recorded death. Any other negative number is a fault in the dates.
     died = pl.when(days >= -1).then(days.is_between(0, 28))

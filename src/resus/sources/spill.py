@@ -25,7 +25,9 @@ class Spill:
             self._files[table, group].append(file)
 
     def rows(self, table: str, group: int) -> pl.DataFrame:
-        parts = [self._empty[table], *map(pl.read_ipc, self._files[table, group])]
+        # As bytes, since Polars would take a path for a pattern, and Windows keeps a mapped file.
+        saved = (pl.read_ipc(file.read_bytes()) for file in self._files[table, group])
+        parts = [self._empty[table], *saved]
         # One table's files may be of years whose columns differ.
         return pl.concat(parts, how="diagonal")
 

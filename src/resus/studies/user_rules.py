@@ -34,6 +34,7 @@ EVERYONE_ELSE = "Everyone else"
 Action = TypeVar("Action", bound=RuleRow)
 # A name is also that of a folder.
 _NAME = re.compile(r"\w([\w -]{0,38}\w)?")
+_WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)[\d¹²³]", re.IGNORECASE)
 _WHERE_AND_WHEN = ("site", "crew", "year")
 
 
@@ -138,6 +139,8 @@ def _faults_in_names(written: Mapping[str, Sequence[Any]], key: str) -> Iterator
         place = f"study.toml, [[{key}.{name}]]"
         if not _NAME.fullmatch(name):
             yield f"{place}: name it with up to 40 letters, digits, spaces, _ and -."
+        elif key == "rules" and _WINDOWS_DEVICE.fullmatch(name):
+            yield f"{place}: a rule gets a folder, and Windows allows none of this name. Rename it."
         elif folded.count(name.casefold()) > 1:
             yield f"{place}: another name differs only in its capitals. Spell them alike."
         if not rows:

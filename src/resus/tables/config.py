@@ -51,7 +51,8 @@ def read_toml(path: Path, if_absent: str) -> dict[str, Any]:
     except ValueError as error:
         raise InputError(
             f"{path} is not valid TOML: {error}. Words need straight quotes, as in "
-            'source = "AGE", each table and key may appear once, and { } cannot span lines.'
+            'source = "AGE", each table and key may appear once, and { } cannot span lines. '
+            'Write a path with forward slashes, as in "C:/data/visits.csv".'
         ) from None
     if detected.rival and not repr(values).isascii():
         raise InputError(f"{path} is not Unicode, so its letters are in doubt. Save it as UTF-8.")

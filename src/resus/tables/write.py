@@ -23,8 +23,7 @@ def check_suffix(path: str | os.PathLike[str]) -> None:
 def write(frame: pl.DataFrame, path: str | os.PathLike[str], *, private: bool = False) -> None:
     """As CSV or Parquet, by the suffix. The file appears whole or not at all."""
     check_suffix(path)
-    with atomic.new_file(Path(path)) as draft:
-        draft.touch(mode=0o600 if private else 0o666)
+    with atomic.new_file(Path(path), private=private) as draft:
         if draft.suffix.lower() == ".csv":
             _inert(frame).write_csv(draft)
         else:

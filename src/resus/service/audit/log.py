@@ -8,7 +8,9 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
+from urllib.parse import quote
 
+from resus import access_lists
 from resus.errors import InputError
 from resus.service.faults import refusal
 
@@ -114,7 +116,9 @@ def open_to_read(path: Path) -> sqlite3.Connection:
     if not path.is_file():
         raise InputError(f"There is no file {path}. Give the one that `serve --audit` was given.")
     try:
-        database = sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)
+        # `as_uri` would name the server of a Windows network drive, which SQLite refuses.
+        name = quote(bytes(path.resolve()), safe="")
+        database = sqlite3.connect(f"file:{name}?mode=ro", uri=True)
         _check_format(database, path)
     except sqlite3.Error as error:
         raise InputError(f"{path} cannot be read as an audit log: {error}. {_REMEDY}") from None
@@ -131,6 +135,12 @@ def _open_to_write(path: Path) -> sqlite3.Connection:
         _check_format(database, path)
         path.chmod(0o600)
         database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL")
+        # On macOS, a plain fsync leaves a record in the drive's own cache.
+        database.execute("PRAGMA fullfsync = ON")
+        # A read makes the journal's two files, which on Windows take after their folder.
+        _check_format(database, path)
+        for ending in ("", "-wal", "-shm"):
+            access_lists.restrict(Path(f"{path.resolve()}{ending}"))
     except (OSError, sqlite3.Error) as error:
         raise InputError(f"{path} cannot be the audit log: {error}. {_REMEDY}") from None
     return database
