@@ -1,7 +1,8 @@
 import os
 import shutil
+import sys
 import tempfile
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
@@ -11,7 +12,7 @@ from hypothesis import settings
 from matplotlib.figure import Figure
 
 import resus
-from resus import parallel
+from resus import extras, parallel
 from resus.report import figures
 
 DRAW, PRINT_DPI = Figure.draw, figures.PRINT_DPI
@@ -65,6 +66,26 @@ def painted_figures():
         yield
 
 
+@contextmanager
+def without_the_paper_extra():
+    """Its libraries refuse to be imported, and so do the modules through which a study reaches
+    them, which an earlier test may have loaded."""
+    with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
+        for module in extras.NETWORKS + extras.SURVIVAL_FOREST:
+            Path(folder, f"{module}.py").write_text("raise ModuleNotFoundError")
+            patch.delitem(sys.modules, module, raising=False)
+        patch.syspath_prepend(folder)
+        for module in ("ohca.paper.fit", "tbi.paper.fit", "triage.paper"):
+            patch.setitem(sys.modules, f"resus.studies.{module}", None)
+        yield
+
+
+@pytest.fixture(scope="module")
+def plain_install():
+    with without_the_paper_extra():
+        yield
+
+
 def unavailable(reason):
     """A skip on a user's machine, and a failure in CI."""
     if os.environ.get("CI"):
@@ -98,7 +119,7 @@ def runs(tmp_path_factory):
         data, config = folder / "registry.csv", folder / "study.toml"
         resus.simulate(study, data, patients=patients)
         config.write_text(f"[training]\n{training}\n")
-        with rendering(True):
+        with rendering(True), nullcontext() if method == "paper" else without_the_paper_extra():
             run = resus.fit(study, data, folder / "run", method=method, config=config)
         return SimpleNamespace(path=run.path, data=data, summary=run.summary)
 
@@ -124,4 +145,5 @@ def compared():
     suits_ecpr = {"shockable": True, "age": {"below": 70}, "witness": ["bystander", "ems"]}
     rules = {"ecpr": [{"when": suits_ecpr, "leave_by_min": 13}], "stay": [{"stay_min": 15}]}
     data = resus.simulate("ohca", patients=20_000, scenario="termination")
-    return resus.compare("ohca", data, config={"rules": rules})
+    with without_the_paper_extra():
+        return resus.compare("ohca", data, config={"rules": rules})

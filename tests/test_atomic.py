@@ -2,6 +2,8 @@ import errno
 import stat
 import subprocess
 import sys
+from contextlib import nullcontext
+from pathlib import Path
 
 import pytest
 
@@ -54,6 +56,27 @@ def test_a_file_that_the_user_adds_during_the_work_is_not_lost(tmp_path):
     with pytest.raises(InputError, match="notes"):
         write(tmp_path / "run", "second", force=True, during=(tmp_path / "run/notes").touch)
     assert (tmp_path / "run/notes").exists()
+
+
+@pytest.mark.parametrize(("refusals", "stands"), [(2, "second"), (3, "first")])
+def test_a_brief_hold_on_a_folder_is_waited_out_and_a_long_one_is_named(
+    tmp_path, monkeypatch, refusals, stands
+):
+    """As on Windows, where a scanner holds a file for a moment, and Excel until it is closed."""
+    write(tmp_path / "run", "first")
+    rename, is_held = Path.rename, iter([True] * refusals)
+
+    def rename_unless_held(old, new):
+        if next(is_held, False):
+            raise PermissionError(errno.EACCES, "Access is denied")
+        rename(old, new)
+
+    monkeypatch.setattr(Path, "rename", rename_unless_held)
+    monkeypatch.setattr(atomic, "_PAUSES_S", (0, 0))
+    refused = pytest.raises(InputError, match="Close it in any other program")
+    with refused if stands == "first" else nullcontext():
+        write(tmp_path / "run", "second", force=True)
+    assert [file.read_text() for file in tmp_path.rglob("result")] == [stands]
 
 
 KILLED = """

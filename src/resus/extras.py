@@ -1,5 +1,6 @@
 """The libraries that the plain install leaves out, and what to tell a user who needs them."""
 
+import platform
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -18,15 +19,22 @@ class MissingExtraError(InputError, ImportError):
 
 def require(modules: Iterable[str], by: str, extra: str = "paper") -> None:
     """Refuse, with the command to run, unless all of `modules` can be imported."""
-    if missing := [_requirement(module) for module in modules if not _imports(module)]:
-        # The command names the libraries, since a package index may hold a stranger's "resus".
-        python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
-        command = " ".join([python, "-m pip install", *(f'"{each}"' for each in missing)])
+    missing = [module for module in modules if not _imports(module)]
+    if not missing:
+        return
+    if "jax" in missing and (platform.system(), platform.machine()) == ("Darwin", "x86_64"):
         raise MissingExtraError(
-            f"{by} needs the `{extra}` extra, which is not installed. In the folder of resus's "
-            f'source, `pip install ".[{extra}]"` adds all of it. To add only what this needs, '
-            f"from any folder, run:\n  {command}"
-        ) from None
+            f"{by} needs the `{extra}` extra, and its JAX has no build for Intel Macs. Use "
+            "another machine. On Apple silicon, use a Python that was built for arm64."
+        )
+    # The command names the libraries, since a package index may hold a stranger's "resus".
+    python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
+    libraries = " ".join(f'"{_requirement(module)}"' for module in missing)
+    raise MissingExtraError(
+        f"{by} needs the `{extra}` extra, which is not installed. In the folder of resus's "
+        f'source, `pip install ".[{extra}]"` adds all of it. To add only what this needs, '
+        f"from any folder, run:\n  {python} -m pip install {libraries}"
+    )
 
 
 @contextmanager

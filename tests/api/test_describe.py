@@ -8,6 +8,7 @@ import pytest
 import resus
 from resus.evaluate.estimate import proportion
 
+pytestmark = pytest.mark.usefixtures("plain_install")
 # How many arrests there are of each kind.
 HEADERS = (
     "witness",

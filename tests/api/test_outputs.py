@@ -50,6 +50,7 @@ def test_a_folder_with_no_list_of_its_files_is_never_replaced(runs, run):
 
 def test_a_run_is_replaced_with_its_permissions_but_rows_become_private(runs, run):
     (run / "figures/.DS_Store").touch()
+    (run / "._report.html").touch()
     modes = {"": 0o750, "tables": 0o710, "report.html": 0o640}
     for name, bits in (modes | {"rows": 0o755, "rows/faults.csv": 0o644}).items():
         (run / name).chmod(bits)

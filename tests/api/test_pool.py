@@ -7,6 +7,7 @@ import pytest
 import resus
 from resus.cli.commands import app
 
+pytestmark = pytest.mark.usefixtures("plain_install")
 NAMES = ["<b>North</b> `$x$`", "=1+1", "서울"]
 
 

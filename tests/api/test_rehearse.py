@@ -23,6 +23,7 @@ from resus import parallel
 import resus.api.rehearse as rehearse
 from resus.studies.tbi import rehearsal
 
+pytestmark = pytest.mark.usefixtures("plain_install")
 def each(*given, first=parallel.each):
     if os.path.exists(sys.argv[3] + ".unfinished.json"):
         os.kill(os.getpid(), signal.SIGKILL)

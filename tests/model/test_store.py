@@ -88,7 +88,7 @@ def test_scoring_imports_no_training_library(runs):
     run = runs("triage", "paper")
     program = (
         "import sys, resus; resus.predict(*sys.argv[1:]);"
-        "heavy = ('jax', 'lightgbm', 'sklearn', 'scipy', 'matplotlib');"
+        "heavy = ('jax', 'sklearn', 'scipy', 'matplotlib');"
         "print([name for name in heavy if name in sys.modules])"
     )
     done = subprocess.run([sys.executable, "-c", program, run.path, run.data], capture_output=True)

@@ -9,6 +9,7 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric import ec, rsa
 
 import resus
+from resus.api.serve import _token
 from resus.service import guard, served, server
 from tests.service.serving import ADULT, client_of, fields, predict
 
@@ -158,6 +159,12 @@ def test_a_faulty_config_stops_the_start(runs, listened, tmp_path, config, messa
     (tmp_path / "service.toml").write_text(config)
     with pytest.raises(resus.InputError, match=message):
         resus.serve(runs("triage").path, config=tmp_path / "service.toml")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_token_file_is_read_as_any_shell_writes_it(tmp_path, encoding):
+    (tmp_path / "token").write_bytes(f"{TOKEN}\r\n".encode(encoding))
+    assert _token(tmp_path / "token") == TOKEN
 
 
 def test_a_weak_token_or_two_models_of_a_study_stop_the_start(runs, listened, tmp_path):

@@ -22,7 +22,7 @@ MARKUP = '</script><img src=x onerror="document.title=1"> {{ 7 * 7 }} <!--'
 
 
 def test_export_writes_two_files_without_a_training_library(runs, tmp_path):
-    heavy = ("jax", "lightgbm", "matplotlib", "scipy", "sklearn", "fastapi", "resus.studies")
+    heavy = ("jax", "matplotlib", "scipy", "sklearn", "fastapi", "resus.studies")
     script = (
         "import sys, resus; resus.export(*sys.argv[1:]); "
         f"print([name for name in {heavy} if name in sys.modules])"

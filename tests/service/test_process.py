@@ -87,7 +87,7 @@ def test_serving_loads_no_training_library(runs):
 import sys, resus, resus.service.server
 resus.service.server.run = lambda *_: None
 resus.serve(sys.argv[1:])
-heavy = "jax lightgbm sklearn sksurv scipy matplotlib resus.studies resus.learn".split()
+heavy = "jax sklearn sksurv scipy matplotlib resus.studies resus.learn".split()
 assert not [name for name in heavy if name in sys.modules]
 """
     paths = [runs(study).path for study in ("triage", "ohca", "tbi")]

@@ -104,6 +104,16 @@ def test_a_wrong_rule_is_refused_by_its_row(rows, message):
         read(*rows)
 
 
+@pytest.mark.parametrize(
+    ("names", "message"),
+    [(["Con"], "Windows"), (["com1"], "Windows"), (["a:b"], "letters"), (["a", "A"], "capitals")],
+)
+def test_a_name_must_make_a_folder_on_every_system(names, message):
+    rules = {name: [{"stay_min": 10}] for name in names}
+    with pytest.raises(InputError, match=message):
+        resus.compare("ohca", resus.simulate("ohca", patients=100), config={"rules": rules})
+
+
 def test_a_row_that_only_unknowns_or_a_gap_reach_is_kept():
     assert len(read(stay(shockable=True), stay(shockable=False), stay()).rows) == 3
     assert len(read(stay(age={"below": 70}), stay(age={"above": 70}), stay(age=70)).rows) == 3
