@@ -15,7 +15,7 @@ import resus
 from resus.model.compute import compute
 from resus.studies.triage import monitoring
 from resus.studies.triage.cohort import OUTCOME
-from resus.studies.triage.result import ScoredVisits
+from resus.studies.triage.performance import ScoredVisits
 from resus.tables.load import load
 from resus.tables.settings import Settings
 

@@ -19,14 +19,14 @@ from resus.evaluate.discrimination import (
 from resus.evaluate.estimate import Estimate, Interval
 from resus.model.facts.triage import TriageFacts
 from resus.model.model import Model
-from resus.studies.triage.result import (
+from resus.studies.triage.performance import (
     ENSEMBLE,
     LOGISTIC,
     MODEL,
     TRIAGE_LEVELS,
     AlertTradeOff,
     Comparator,
-    Comparison,
+    ComparatorPerformance,
     DecisionCurves,
     PaperBootstrap,
     ScoredVisits,
@@ -70,12 +70,12 @@ def early_warning(parts: Mapping[str, Floats]) -> dict[str, Comparator]:
     return found
 
 
-def compare(comparator: Comparator, visits: ScoredVisits) -> Comparison:
+def compare(comparator: Comparator, visits: ScoredVisits) -> ComparatorPerformance:
     rows = comparator.applies
     outcome, clusters = visits.outcome[rows], visits.clusters_of(rows)
     ranking = Ranking.of(comparator.score[rows], outcome)
     area, is_model = reported_auroc(ranking, clusters), comparator.score is visits.risk
-    return Comparison(
+    return ComparatorPerformance(
         comparator,
         patients=len(outcome),
         events=int(outcome.sum()),

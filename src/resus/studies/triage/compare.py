@@ -9,7 +9,8 @@ from resus.model.compute import compute_all
 from resus.studies.triage import comparators, vitals
 from resus.studies.triage.cohort import OUTCOME, cohort
 from resus.studies.triage.evaluation import clusters_in, of_a_score
-from resus.studies.triage.result import ScoreComparison, ScoredVisits
+from resus.studies.triage.performance import ScoredVisits
+from resus.studies.triage.result import ScoreComparison
 from resus.studies.triage.scores import own_scores
 from resus.studies.triage.sharing import site_share
 from resus.tables.table import Table

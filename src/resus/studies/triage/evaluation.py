@@ -23,7 +23,7 @@ from resus.model.model import Model
 from resus.studies import prespecified
 from resus.studies.triage import comparators, thresholds, workload
 from resus.studies.triage.cohort import OUTCOME
-from resus.studies.triage.result import (
+from resus.studies.triage.performance import (
     MODEL,
     Comparator,
     ModelPerformance,

@@ -18,8 +18,9 @@ from resus.studies.triage.evaluation import evaluate
 from resus.studies.triage.inputs import Input, inputs_of
 from resus.studies.triage.logistic import fit_plain_logistic
 from resus.studies.triage.monitoring import GAPS, monitor, watched_visits
+from resus.studies.triage.monitoring_result import Monitoring, MonitoringResult
 from resus.studies.triage.recommended.effects import learned_effects
-from resus.studies.triage.result import Development, Monitoring, MonitoringResult, TriageResult
+from resus.studies.triage.result import Development, TriageResult
 from resus.studies.triage.settings import Training
 from resus.studies.triage.sharing import risk_share, site_share
 from resus.studies.triage.sites import leave_each_out

@@ -20,14 +20,8 @@ from resus.model.score import score
 from resus.studies.triage import workload
 from resus.studies.triage.cohort import INCOMPLETE, NO_AGE, NO_OUTCOME, OUTCOME
 from resus.studies.triage.evaluation import subgroup
-from resus.studies.triage.result import (
-    Aspect,
-    Monitoring,
-    ScoredVisits,
-    Signal,
-    SubgroupMetrics,
-    Watched,
-)
+from resus.studies.triage.monitoring_result import Aspect, Monitoring, Signal, Watched
+from resus.studies.triage.performance import ScoredVisits, SubgroupMetrics
 from resus.tables import units
 from resus.tables.column import Column
 from resus.tables.flow import Cohort

@@ -15,7 +15,8 @@ from resus.model.compute import compute_all
 from resus.model.facts.triage import PastRecalibration, TriageFacts
 from resus.studies.triage.assemble import least_risk, with_risk
 from resus.studies.triage.cohort import OUTCOME
-from resus.studies.triage.result import ENOUGH_EVENTS, CalibrationCheck, Recalibration, TriageResult
+from resus.studies.triage.performance import ENOUGH_EVENTS
+from resus.studies.triage.result import CalibrationCheck, Recalibration, TriageResult
 from resus.tables.split import folds
 
 FOLDS = 5

@@ -9,7 +9,7 @@ import polars as pl
 from resus import notices
 from resus.arrays import Floats
 from resus.errors import InputError
-from resus.studies.triage.result import Comparator, OwnScore
+from resus.studies.triage.performance import Comparator, OwnScore
 from resus.tables.column import Column
 from resus.tables.mapping.scores import PERCENT, is_score
 from resus.tables.settings import SCORE_PREFIX, ScoreSettings

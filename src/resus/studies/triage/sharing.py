@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from resus.evaluate.pooling.shares import RiskShare, SiteShare
 from resus.studies.triage.cohort import OUTCOME
-from resus.studies.triage.result import ScoredVisits, ScorePerformance
+from resus.studies.triage.performance import ScoredVisits, ScorePerformance
 from resus.tables.table import Table
 
 

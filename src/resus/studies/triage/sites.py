@@ -15,7 +15,8 @@ from resus.evaluate.pooling.shares import RiskShare
 from resus.model.compute import compute_all
 from resus.model.model import Model
 from resus.studies.triage.cohort import OUTCOME
-from resus.studies.triage.result import LeftOutSites, ScoredVisits
+from resus.studies.triage.performance import ScoredVisits
+from resus.studies.triage.result import LeftOutSites
 from resus.tables.split import patient_index
 
 # More sites than this share their refits, each of which leaves out several.

@@ -9,11 +9,12 @@ from resus.studies.triage.cohort import OUTCOME, cohort
 from resus.studies.triage.compare import compare
 from resus.studies.triage.description import describe
 from resus.studies.triage.fit import MIN_EVENTS, fit, validate
+from resus.studies.triage.monitoring_result import MonitoringResult
 from resus.studies.triage.paired import against
 from resus.studies.triage.recalibrate import recalibrate
 from resus.studies.triage.report import description, findings, own_scores
 from resus.studies.triage.report.demo import beside_truth
-from resus.studies.triage.result import MonitoringResult, TriageResult
+from resus.studies.triage.result import TriageResult
 from resus.studies.triage.settings import Limits, Training
 from resus.studies.triage.simulator.visits import SCENARIOS, simulate
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from resus.arrays import Bools, Floats
-from resus.studies.triage.result import Threshold
+from resus.studies.triage.performance import Threshold
 
 # A table of thresholds has a row near each of these shares of patients alerted.
 WORKLOADS = (0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.5, 0.6, 0.75)

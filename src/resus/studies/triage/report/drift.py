@@ -19,16 +19,16 @@ from resus.report.blocks import Figure, Findings, Grid, TableFigure
 from resus.report.cells import BLANK, Cell, Row, decimal, estimates_in, per_100, percent
 from resus.report.charts import control_chart
 from resus.studies.triage import monitoring as rules
-from resus.studies.triage.report import first_page, tables
-from resus.studies.triage.report.own_scores import PACKAGE
-from resus.studies.triage.result import (
+from resus.studies.triage.monitoring_result import (
     Aspect,
     Monitoring,
     MonitoringResult,
-    ScoredVisits,
     Signal,
     Watched,
 )
+from resus.studies.triage.performance import ScoredVisits
+from resus.studies.triage.report import first_page, tables
+from resus.studies.triage.report.own_scores import PACKAGE
 
 PANELS_PER_ROW = 3
 _MEANS = ("level", "auroc")

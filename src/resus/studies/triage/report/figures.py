@@ -10,20 +10,20 @@ from resus.report import plots
 from resus.report.blocks import Figure, Grid, TableFigure
 from resus.report.cells import estimates_in, figures_in, forest_rows
 from resus.report.plots import LINES
-from resus.studies.triage.result import (
-    Comparison,
+from resus.studies.triage.performance import (
+    ComparatorPerformance,
     DecisionCurves,
-    LearnedEffects,
     ModelPerformance,
     ScoredVisits,
 )
+from resus.studies.triage.result import LearnedEffects
 
 PANELS_PER_ROW = 4
 # The column of the share critical, in the tables by risk and by triage level.
 _OBSERVED = 3
 
 
-def roc(comparisons: Mapping[str, Comparison]) -> Figure:
+def roc(comparisons: Mapping[str, ComparatorPerformance]) -> Figure:
     def draw(canvas: Canvas) -> None:
         axes = canvas.subplots()
         axes.plot([0, 1], [0, 1], color=plots.PALE, linewidth=1)

@@ -13,14 +13,11 @@ from resus.report.blocks import Findings
 from resus.report.who import Who, who
 from resus.studies.triage import case_mix, cohort, extremes, training
 from resus.studies.triage.evaluation import MOST_GROUPS
+from resus.studies.triage.monitoring_result import MonitoringResult
+from resus.studies.triage.performance import MODEL, ModelPerformance
 from resus.studies.triage.report import drift, first_page, other_models, own_scores, tables
 from resus.studies.triage.report.own_scores import PACKAGE, WORTH_SAYING
-from resus.studies.triage.result import (
-    MODEL,
-    ModelPerformance,
-    MonitoringResult,
-    TriageResult,
-)
+from resus.studies.triage.result import TriageResult
 from resus.studies.triage.rules import ALERTS
 
 

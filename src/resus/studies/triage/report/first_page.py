@@ -4,12 +4,12 @@ from collections.abc import Mapping
 
 from resus.report.blocks import Grid
 from resus.report.cells import Cell, Row, per_100, percent
-from resus.studies.triage.result import LOGISTIC, MODEL, Accuracy, Comparison
+from resus.studies.triage.performance import LOGISTIC, MODEL, Accuracy, ComparatorPerformance
 
 ALERTS = "Alerts per 100 patients"
 
 
-def rivals(comparisons: Mapping[str, Comparison]) -> dict[str, Comparison]:
+def rivals(comparisons: Mapping[str, ComparatorPerformance]) -> dict[str, ComparatorPerformance]:
     """The scores that a service could use with no model."""
     return {
         name: one
@@ -30,7 +30,7 @@ def key_figures(accuracy: Accuracy) -> dict[str, Cell]:
     }
 
 
-def alerts(comparisons: Mapping[str, Comparison]) -> Grid:
+def alerts(comparisons: Mapping[str, ComparatorPerformance]) -> Grid:
     shown = {MODEL, *rivals(comparisons)}
     rows: list[Row] = [
         [name, one.comparator.rule, *key_figures(one.accuracy).values()]

@@ -13,15 +13,15 @@ from resus.report import prose
 from resus.report.blocks import Exhibit, Findings, Grid, TableFigure
 from resus.report.cells import Row, decimal, p_value
 from resus.report.who import Who, who
-from resus.studies.triage.report import figures, first_page, tables
-from resus.studies.triage.result import (
+from resus.studies.triage.performance import (
     ENOUGH_EVENTS,
-    Comparison,
+    ComparatorPerformance,
     RiskMetrics,
-    ScoreComparison,
     ScoredVisits,
     ScorePerformance,
 )
+from resus.studies.triage.report import figures, first_page, tables
+from resus.studies.triage.result import ScoreComparison
 
 PACKAGE = "resus.studies.triage.report"
 # In a large test, a smaller gap in a share or a ratio is certain and yet of no account.
@@ -74,7 +74,7 @@ def is_off(ratio: Estimate | Interval) -> bool:
     return not ratio.low <= 1 <= ratio.high and abs(ratio.value - 1) > WORTH_SAYING
 
 
-def ranked(comparisons: Mapping[str, Comparison]) -> dict[str, Any]:
+def ranked(comparisons: Mapping[str, ComparatorPerformance]) -> dict[str, Any]:
     """The rivals that it ranks `better` and `worse` than, those `tied`, and its `leads`."""
     rivals = {
         name.replace("Logistic regression", "logistic regression"): one.model_lead
@@ -111,7 +111,9 @@ def summary(scores: Mapping[str, ScorePerformance]) -> dict[str, Any]:
     }
 
 
-def of_comparators(comparisons: Mapping[str, Comparison], min_count: int) -> dict[str, Any]:
+def of_comparators(
+    comparisons: Mapping[str, ComparatorPerformance], min_count: int
+) -> dict[str, Any]:
     return {
         name: {
             "rule": one.comparator.rule,
@@ -134,7 +136,7 @@ def flat(metrics: RiskMetrics) -> Mapping[str, Any]:
     return {**others, **metrics.accuracy}
 
 
-def stated(comparisons: Iterable[Comparison], visits: ScoredVisits) -> list[Who]:
+def stated(comparisons: Iterable[ComparatorPerformance], visits: ScoredVisits) -> list[Who]:
     """Each method's accuracy gives away its four counts."""
     return [
         who(visits.frame, method.applies & (method.alert == alerts) & (visits.outcome == critical))

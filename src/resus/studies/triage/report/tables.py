@@ -15,21 +15,18 @@ from resus.report.cells import BLANK, Cell, Row, count, decimal, p_value, percen
 from resus.report.prespecified import factors_table
 from resus.report.who import Who, who
 from resus.studies.triage.cohort import INCOMPLETE, NO_OUTCOME, OUTCOME
-from resus.studies.triage.result import (
+from resus.studies.triage.performance import (
     MODEL,
     TRIAGE_LEVELS,
     Accuracy,
-    CaseMixShift,
-    Comparison,
-    LearnedEffects,
+    ComparatorPerformance,
     ModelPerformance,
     PaperBootstrap,
     Performance,
-    Recalibration,
     ScoredVisits,
     SubgroupMetrics,
-    TriageResult,
 )
+from resus.studies.triage.result import CaseMixShift, LearnedEffects, Recalibration, TriageResult
 from resus.tables.column import Column
 from resus.tables.mapping.scores import is_score
 from resus.tables.table import Table
@@ -38,7 +35,7 @@ _ACCURACY = {"sensitivity": "Sensitivity", "specificity": "Specificity", "ppv": 
 _COUNTS = ["Patients", "Critical"]
 
 
-def comparison(comparisons: Mapping[str, Comparison]) -> Grid:
+def comparison(comparisons: Mapping[str, ComparatorPerformance]) -> Grid:
     headers = ["Method", *_COUNTS, "AUROC", "This model's lead", "p"]
     rows: list[Row] = []
     for name, one in comparisons.items():
@@ -50,7 +47,7 @@ def comparison(comparisons: Mapping[str, Comparison]) -> Grid:
     return Grid("comparison", headers[:width], [row[:width] for row in rows])
 
 
-def triage_errors(comparisons: Mapping[str, Comparison]) -> Grid:
+def triage_errors(comparisons: Mapping[str, ComparatorPerformance]) -> Grid:
     shown = {"alert_rate": "Alerted", "under_triage": "Under-triage", "over_triage": "Over-triage"}
     rows: list[Row] = [
         [name, one.comparator.rule, *(percent(one.accuracy[key]) for key in shown)]
@@ -60,7 +57,7 @@ def triage_errors(comparisons: Mapping[str, Comparison]) -> Grid:
     return Grid("triage_errors", ["Method", "Alerts when", *shown.values()], rows)
 
 
-def accuracy(comparisons: Mapping[str, Comparison]) -> Grid:
+def accuracy(comparisons: Mapping[str, ComparatorPerformance]) -> Grid:
     rows = [[name, *_accuracy(one.accuracy)] for name, one in comparisons.items() if one.accuracy]
     return Grid("accuracy", ["Method", *_ACCURACY.values(), "F1"], rows)
 
