@@ -6,12 +6,12 @@ from resus.errors import InputError
 from resus.evaluate.estimate import Estimate
 from resus.evaluate.linkage import TrainingOverlap
 from resus.model import store
-from resus.model.compute import compute_all
 from resus.model.model import Model
 from resus.studies.triage.cohort import eligible
 from resus.studies.triage.comparators import auroc_difference
 from resus.studies.triage.evaluation import metrics_of
 from resus.studies.triage.result import PairedModels, TriageResult
+from resus.studies.triage.workload import risk_and_alert
 from resus.tables.table import Table
 
 
@@ -28,9 +28,8 @@ def against(result: object, other: Model, table: Table, overlap: TrainingOverlap
         )
     this = tested.among(both)
     frame = cohort.included.filter(cohort.included["row"].is_in(this.frame["row"].implode()))
-    advice = other.policies["full"].advice
-    risk, alert = compute_all([advice["risk"], advice["alert"]], frame)
-    that = replace(this, risk=risk[:, 0], alert=alert[:, 0] > 0)
+    risk, alert = risk_and_alert(other, frame)
+    that = replace(this, risk=risk, alert=alert)
 
     ours, theirs = metrics_of(this), metrics_of(that)
     assert ours.brier

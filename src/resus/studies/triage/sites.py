@@ -12,11 +12,11 @@ from resus.errors import InputError
 from resus.evaluate import groups
 from resus.evaluate.pooling.risks import pooled_risk
 from resus.evaluate.pooling.shares import RiskShare
-from resus.model.compute import compute_all
 from resus.model.model import Model
 from resus.studies.triage.cohort import OUTCOME
 from resus.studies.triage.performance import ScoredVisits
 from resus.studies.triage.result import LeftOutSites
+from resus.studies.triage.workload import risk_and_alert
 from resus.tables.split import patient_index
 
 # More sites than this share their refits, each of which leaves out several.
@@ -74,6 +74,4 @@ def _scored(
     frame: pl.DataFrame, train: Callable[[pl.DataFrame], Model], division: tuple[Bools, Bools]
 ) -> tuple[Floats, Bools]:
     learned, tested = division
-    advice = train(frame.filter(learned)).policies["full"].advice
-    risk, alert = compute_all([advice["risk"], advice["alert"]], frame.filter(tested))
-    return risk[:, 0], alert[:, 0] > 0
+    return risk_and_alert(train(frame.filter(learned)), frame.filter(tested))

@@ -10,7 +10,7 @@ from scipy.special import expit
 from resus.arrays import Bools, Floats
 from resus.evaluate.alerts import threshold_for
 from resus.model import graph
-from resus.model.compute import compute
+from resus.model.compute import compute, compute_all
 from resus.model.facts.triage import OperatingPoint, ThresholdChoice
 from resus.model.graph import Node
 from resus.model.model import Model
@@ -31,6 +31,12 @@ def aim_of(limits: Limits) -> tuple[Aim, float]:
     if limits.alert_rate is None:
         return "sensitivity", limits.sensitivity
     return "alert_rate", limits.alert_rate
+
+
+def risk_and_alert(model: Model, frame: pl.DataFrame) -> tuple[Floats, Bools]:
+    advice = model.policies["full"].advice
+    risk, alert = compute_all([advice["risk"], advice["alert"]], frame)
+    return risk[:, 0], alert[:, 0] > 0
 
 
 def alerted_by_rule(model: Model, frame: pl.DataFrame) -> Bools:
