@@ -297,4 +297,7 @@ def test_hours_count_from_the_icu_and_not_from_admission(client, runs):
     assert "hours 6 to 8" in notes(moved)
     on_ward = assess(located, charts.encounter(3000, location=moves[:1]), *given, study="tbi")
     assert answer(on_ward) == {"status": "not_scored"}
+    unplaced = assess(client, charts.encounter(390, location=moves), *given, study="tbi")
+    assert answer(unplaced) == {"status": "not_scored"}
+    assert "Set icu_locations" in unplaced["code"]["text"]
     assert answer(assess(client, *given, study="tbi", icu_entry=charts.ago(390))) == answer(moved)

@@ -156,6 +156,8 @@ def _entry(question: Question) -> tuple[datetime | None, str]:
             if f"/{stay.location.reference}".endswith(tuple(f"/{unit}" for unit in units))
             and stay.status not in ("planned", "reserved")
         }
+    elif len({stay.location.reference for stay in encounter.location}) > 1:
+        return None, "ICU entry is unknown: the Encounter has several locations. Set icu_locations"
     is_over = encounter.status == "finished" and encounter.period.end is None
     if is_over or all(has_ended(period, place, question.at) for place, period in periods.items()):
         return None, "The Encounter does not have the patient in the ICU"
