@@ -1,5 +1,7 @@
 """Each test works hidden counts out as a reader would: from `summary.json` alone."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -7,9 +9,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import resus
+from resus import columns
+from resus.model.facts.ohca import SavedRow
 from resus.report.cells import count
 from resus.report.disclosure import replacements
 from resus.report.who import who
+from resus.studies.ohca.assemble import without_small_counts
+from resus.studies.triage import case_mix
+from resus.tables.settings import Settings
 
 LEAST = 5
 
@@ -138,3 +145,33 @@ def test_a_rare_bands_patients_do_not_follow_from_the_other_bands(runs, tmp_path
     summary = resus.fit("tbi", stays, tmp_path / "out", config=config).summary
     counts = [row[3] for row in summary["tables"]["advised_bands"]["rows"] if row[0] == "MAP"]
     assert None in counts and is_safe(rest(summary["patients"], counts))
+
+
+def test_a_triage_model_carries_no_small_count():
+    column = [c for c in columns.of("triage") if c.name in ("trauma", "spo2")]
+    carried = [
+        case_mix.describe(
+            pl.DataFrame({"trauma": [True] * few + [False] * (100 - few)}).with_columns(
+                spo2=pl.when("trauma").then(80.0)
+            ),
+            column,
+            min_count=5,
+        )
+        for few in (3, 4)
+    ]
+    assert carried[0] == carried[1]
+    assert (carried[0]["Trauma"].mean, carried[0]["Oxygen saturation, %"].mean) == (0.05, None)
+
+
+def test_a_protocol_carries_no_small_count():
+    table = SimpleNamespace(settings=Settings())
+
+    def carried(*counts):
+        rows = [
+            SavedRow(words="", conditions=(), leave_at_min=8, patients=size, left_then=left)
+            for size, left in counts
+        ]
+        return [(row.patients, row.left_then) for row in without_small_counts(rows, table)]
+
+    assert carried((90, 3), (50, 5), (20, 0)) == [(90, None), (50, 5), (20, 0)]
+    assert carried((90, 9), (4, 0)) == [(None, 9), (None, 0)]

@@ -33,7 +33,8 @@ class SavedRow(Record):
     # Those whom it decides for, and those of them who left under CPR within a minute of its time.
     # No row has `patients` where one row's are too few to show, since the rest would reveal them.
     patients: int | None
-    left_then: int
+    # None where it is too few to show.
+    left_then: int | None
     # These are for a user's own rule: the time from which a crew may leave, where that is before
     # `leave_at_min`, and how the row goes beyond the default limits.
     may_leave_from_min: int | None = None

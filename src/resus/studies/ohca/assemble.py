@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from resus.evaluate.estimate import Estimate
+from resus.evaluate.small_counts import any_small
 from resus.model import graph
 from resus.model.compute import compute
 from resus.model.facts import SavedChange
@@ -71,7 +72,7 @@ def assemble(
     limits = Limits(**table.settings.limits)
     costs = change_in_costs(evaluation.under(estimates[PROTOCOL].saved))
     facts = OhcaFacts(
-        protocol=_rows(protocol, learned_from),
+        protocol=without_small_counts(_rows(protocol, learned_from), table),
         gains={name: saved_change(estimates[name].gain) for name in policies},
         protocol_effects=saved_effects(estimates[PROTOCOL], costs, usual_costs(evaluation)),
         limits=SceneLimits(**limits.model_dump()),
@@ -114,6 +115,19 @@ def saved_effects(
 
 def saved_change(change: Estimate | None) -> SavedChange | None:
     return None if change is None else SavedChange(**change.as_dict())
+
+
+def without_small_counts(rows: Sequence[SavedRow], table: Table) -> tuple[SavedRow, ...]:
+    """A model is sent to other services, so it hides what its report does."""
+    min_count = table.settings.report.min_count
+    if any_small(*(row.patients or 0 for row in rows), min_count=min_count):
+        rows = [row.model_copy(update={"patients": None}) for row in rows]
+    return tuple(
+        row.model_copy(update={"left_then": None})
+        if any_small(row.left_then or 0, min_count=min_count)
+        else row
+        for row in rows
+    )
 
 
 def _rows(protocol: Protocol, frame: pl.DataFrame) -> tuple[SavedRow, ...]:

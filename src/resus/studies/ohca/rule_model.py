@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from resus.evaluate.small_counts import any_small
 from resus.model import graph
 from resus.model.facts.ohca import OhcaFacts, SavedCondition, SavedRow, SceneLimits
 from resus.model.model import Model, Policy, Refusal
@@ -42,7 +41,7 @@ def model_of_rule(table: Table, found: RuleEstimate, usual_costs: SceneCosts) ->
     effects = assemble.saved_effects(estimate, found.change_in_costs, usual_costs)
     among_them = None if found.contrast.advised.all() else found.gain_among_them
     facts = OhcaFacts(
-        protocol=_rows(found, table.settings.report.min_count),
+        protocol=assemble.without_small_counts(_rows(found), table),
         gains=dict.fromkeys(policies, assemble.saved_change(estimate.gain)),
         protocol_effects=effects.model_copy(
             update={"gain_among_them": assemble.saved_change(among_them)}
@@ -54,11 +53,10 @@ def model_of_rule(table: Table, found: RuleEstimate, usual_costs: SceneCosts) ->
     return Model.of("ohca", table, policies, facts=facts)
 
 
-def _rows(found: RuleEstimate, min_count: int) -> tuple[SavedRow, ...]:
+def _rows(found: RuleEstimate) -> tuple[SavedRow, ...]:
     saved, rule = [], found.rule
     sizes = [int(row.members.sum()) for row in found.rows]
     others = len(found.passed_over) - sum(sizes)
-    may_count = not any_small(*sizes, others, min_count=min_count)
     for words, row, estimate in zip(rule.words, rule.rows, found.rows, strict=True):
         action, last_min = row.action, max(row.action.times_min, default=None)
         left_then = found.contrast.course.left_at_about(np.nan if last_min is None else last_min)
@@ -73,7 +71,7 @@ def _rows(found: RuleEstimate, min_count: int) -> tuple[SavedRow, ...]:
                 conditions=tuple(conditions),
                 leave_at_min=last_min,
                 then=None if last_min is None else THEN[action.leave_by_min is not None],
-                patients=int(estimate.members.sum()) if may_count else None,
+                patients=int(estimate.members.sum()),
                 left_then=int(left_then[estimate.members].sum()),
                 may_leave_from_min=(action.stay_min or 0) if may_leave_sooner else None,
                 beyond_limits=beyond_default_limits(row),
@@ -83,7 +81,7 @@ def _rows(found: RuleEstimate, min_count: int) -> tuple[SavedRow, ...]:
         saved.append(
             SavedRow(
                 words=EVERYONE_ELSE, conditions=(), leave_at_min=None, then=None,
-                patients=others if may_count else None, left_then=0,
+                patients=others, left_then=0,
             )
         )  # fmt: skip
     return tuple(saved)

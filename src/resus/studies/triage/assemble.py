@@ -59,7 +59,7 @@ def assemble(
         extremes=tuple(rules.extremes),
         presentations=tuple(rules.presentations),
         inputs=tuple(one.label for one in inputs),
-        case_mix=case_mix.describe(training, described),
+        case_mix=case_mix.describe(training, described, table.settings.report.min_count),
         case_mix_columns=tuple(column.name for column in described),
         event_rate=training[OUTCOME].to_numpy().mean(),
         common_complaints=tuple(common),

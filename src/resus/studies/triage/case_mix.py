@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from resus.evaluate.estimate import rate
+from resus.evaluate.small_counts import rounded
 from resus.model import text
 from resus.model.facts.triage import CaseMixMeasure, TriageFacts
 from resus.model.model import Model
@@ -16,11 +17,22 @@ from resus.tables.column import Column
 SHIFTED = 0.2
 
 
-def describe(frame: pl.DataFrame, columns: Sequence[Column]) -> dict[str, CaseMixMeasure]:
-    """Means, spreads and shares only, so that a model can carry them."""
+def describe(
+    frame: pl.DataFrame, columns: Sequence[Column], min_count: int = 0
+) -> dict[str, CaseMixMeasure]:
+    """Means, spreads and shares only, so that a model can carry them. The counts behind a share
+    are rounded to a multiple of `min_count`, and fewer patients than that have no mean."""
     measures = {}
     for key, (_, values, is_share) in _measures(columns).items():
-        mean, spread = frame.select(mean=values.mean(), spread=values.std(ddof=0)).row(0)
+        known, mean, spread = frame.select(
+            known=values.count(), mean=values.mean(), spread=values.std(ddof=0)
+        ).row(0)
+        if known < max(min_count, 1):
+            mean = spread = None
+        elif is_share:
+            count, total = rounded([round(mean * known), known], min_count).tolist()
+            mean = count / total
+            spread = (mean * (1 - mean)) ** 0.5
         measures[key] = CaseMixMeasure(mean=mean, spread=spread, is_share=is_share)
     return measures
 
