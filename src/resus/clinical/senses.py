@@ -157,6 +157,8 @@ SENSES: Mapping[str, Senses] = {
     # Any word with a digit. A number that may be a dangerous reading is left unrecognised.
     "0": [
         (" bleed(ing)?( ,| at)? <([23][0-9]|4[0-2])> (weeks|wks) ", "pregnant"),
+        # With no "for" or "ago", so many weeks are a pregnancy's.
+        ("^ <([23][0-9]|4[0-2])> (weeks|wks) (,|and|with) ", "pregnant"),
         (f"<x?[0-9]+{_TIME}>|<x?[0-9]+>( \\. [0-9]+)? {_TIME} |<x[0-9]>| x <[0-9]>", "some"),
         (
             r"<[0-9]> \. (7|12|52|10) | [0-9] \. <(7|12|52|10)>|<(1st|2nd|3rd|4th|5th)> (toe|fin)",

@@ -47,7 +47,7 @@ SETS: Mapping[str, str] = {
     "MACHINE": "auger machine machinery conveyor press mixer thresher lathe pto baler grinder",
     "DIZZY": "dizzy dizziness lightheaded lightheadedness faint fainted fainting syncope",
     "MEDICINE": "pills tablets tylenol paracetamol acetaminophen aspirin ibuprofen insulin",
-    "FEVER": "fever fevers febrile pyrexia pyrexial temp temperature rigors",
+    "FEVER": "fever fevers feverish febrile pyrexia pyrexial temp temperature rigors",
     "ONE": "left right l r lt rt one",
     "ODD": "strange strangely odd oddly weird weirdly bizarre bizarrely",
     "SWEATY": "sweat sweats sweating sweaty clammy diaphore*",
@@ -57,5 +57,5 @@ SETS: Mapping[str, str] = {
     "PRONE": "chemo* cancer leukemia leukaemia lymphoma myeloma immunosuppress* immunocompromis* "
     "transplant hiv aids sickle spleen splenectomy aspleni* methotrexate steroids prednis* "
     "clozapine dialysis hemodialysis haemodialysis picc hickman cirrhosis ivdu surgery postop* "
-    "malaria travel",
+    "malaria travel port humira biologic* caesarean cesarean",
 }

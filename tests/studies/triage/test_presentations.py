@@ -44,6 +44,7 @@ EASILY_MISSED = [
 # A common symptom with the feature, or in the patient, that makes it urgent.
 RED_FLAGS = {
     "sepsis or meningitis": ["fever and rash", "febrile on dialysis", "post op fever"],
+    "anaphylaxis": ["bee sting, lips tingling", "rash and wheezing"],
     "stroke": ["right arm numb", "numb left leg", "double vision", "dizzy and unsteady"],
     "heart attack or dangerous rhythm": [
         "chest pressure", "tight chest", "heart failure", "jaw pain and sweating",
@@ -51,7 +52,7 @@ RED_FLAGS = {
     ],
     "suicide attempt or risk": ["cut wrist", "wrist laceration", "self harm"],
     "major bleeding": ["coughing blood", "nosebleed on warfarin", "post op bleeding"],
-    "emergency in pregnancy or birth": ["pregnant, abdominal pain", "pregnant headache"],
+    "emergency in pregnancy or birth": ["pregnant, abdominal pain", "34 wks, fell"],
     "threat to a limb or organ": ["testicular pain", "flashes and floaters"],
     "metabolic emergency": ["kidney failure", "glucose 600", "sodium 118"],
 }  # fmt: skip
