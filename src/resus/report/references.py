@@ -26,8 +26,9 @@ WORKS = {
     "Biometrics 1988;44:837.",
     "Jiang and Li 2016": "Jiang N, Li L. Doubly robust off-policy value evaluation for "
     "reinforcement learning. Proc Mach Learn Res 2016;48:652.",
-    "Kang et al. 2020": "Kang et al. Artificial intelligence algorithm to predict the need for "
-    "critical care in prehospital emergency medical services. 2020.",
+    "Kang et al. 2020": "Kang DY, Cho KJ, Kwon O, et al. Artificial intelligence algorithm to "
+    "predict the need for critical care in prehospital emergency medical services. Scand J Trauma "
+    "Resusc Emerg Med 2020;28:17.",
     "Kennedy 2019": "Kennedy EH. Nonparametric causal effects based on incremental propensity "
     "score interventions. J Am Stat Assoc 2019;114:645.",
     "Robins 1994": "Robins JM. Correcting for non-compliance in randomized trials using "
