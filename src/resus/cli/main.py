@@ -13,7 +13,7 @@ from resus.cli.commands import app
 from resus.errors import InputError
 
 INPUT_AT_FAULT = 2
-_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+_OBJECTS_BETWEEN_COLLECTIONS = 10_000
 # A supervisor's request, and a closed terminal or, on Windows, Ctrl-Break.
 _ENDINGS = (signal.SIGTERM, signal.SIGBREAK if sys.platform == "win32" else signal.SIGHUP)
 _INTERRUPTED = [128 + number for number in (signal.SIGINT, *_ENDINGS)]

@@ -10,10 +10,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 from scipy import linalg, sparse
-from scipy.special import expit, logit
 
 from resus.arrays import Array, Floats
-from resus.learn.logistic import fit_logistic, gram
+from resus.learn.logistic import fit_logistic, fit_roughly, information_at
 from resus.model import graph, text
 from resus.model.compute import compute
 from resus.model.graph import Node
@@ -24,10 +23,8 @@ PINNED = 1e6
 EXPECTED_STEP = 0.3
 STEEPNESS_PENALTY, BEND_PENALTY = 20.0, 20.0
 LEVEL_PENALTY, UNKNOWN_PENALTY = 2.0, 4.0
-# A rough start is taken from about this many rows of each kind: of events, and of others.
-ROUGH_ROWS = 4000
-# It ends once a step would improve the log-likelihood by less than this.
-ROUGH_TOLERANCE = 20.0
+# Each coefficient then lies within about a twentieth of its standard error of the optimum.
+TOLERANCE = 1e-3
 
 
 @dataclass(frozen=True)
@@ -149,24 +146,22 @@ class Additive:
         design, held = self.design[rows], np.zeros(len(steps), dtype=np.bool_)
         pull = STEEPNESS_PENALTY * EXPECTED_STEP * steps.sum(axis=0)
         if start is None:
-            start = _rough_fit(design, outcome[rows], penalty, pull)
+            start = fit_roughly(design, outcome[rows], penalty, pull)
         if information is None:
-            information = self.information(rows, start)
+            information = information_at(design, start)
         while True:
-            flatness = PINNED * steps[held].T @ steps[held]
             start = fit_logistic(
-                design, outcome[rows], penalty + flatness, pull=pull, start=start,
-                information=information,
+                design, outcome[rows], penalty, pull=pull, start=start,
+                information=information, tolerance=TOLERANCE,
             )  # fmt: skip
             wrong_way = (steps @ start < 0) & ~held
             if not wrong_way.any():
                 return start
             held |= wrong_way
+            penalty += PINNED * steps[wrong_way].T @ steps[wrong_way]
 
     def information(self, rows: Any, coefficients: Floats) -> Floats:
-        design = self.design[rows]
-        risk = expit(design @ coefficients)
-        return gram(design, risk * (1 - risk))
+        return information_at(self.design[rows], coefficients)
 
     def effects_on(self, rows: Any, coefficients: Floats) -> Floats:
         """Each term's effect (columns) on those rows of the table."""
@@ -175,18 +170,6 @@ class Additive:
 
     def effects(self, coefficients: Floats) -> list[Node]:
         return [t.effect(coefficients[s]) for t, s in zip(self.terms, self.spans, strict=True)]
-
-
-def _rough_fit(design: Any, outcome: Array, penalty: Floats, pull: Floats) -> Floats:
-    """From evenly spaced rows, so near the answer that its information serves every later step."""
-    kinds = [np.flatnonzero(outcome == kind) for kind in (0, 1)]
-    spacing = 1 + np.array([len(rows) for rows in kinds]) // ROUGH_ROWS
-    few = np.concatenate([rows[::step] for rows, step in zip(kinds, spacing, strict=True)])
-    start = np.append(logit((outcome.sum() + 0.5) / (len(outcome) + 1)), np.zeros(len(pull) - 1))
-    return fit_logistic(
-        design[few], outcome[few], penalty, weights=spacing[outcome[few].astype(np.intp)],
-        pull=pull, start=start, tolerance=ROUGH_TOLERANCE,
-    )  # fmt: skip
 
 
 def _rows(columns: Floats, values: Floats, width: int) -> Any:

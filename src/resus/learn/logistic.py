@@ -10,13 +10,14 @@ from resus.arrays import Array, Floats
 from resus.learn.newton import maximise
 from resus.model.compute import CHUNK_ROWS
 
-# Stop once a full step would improve the log-likelihood by less than this.
 TOLERANCE = 1e-6
 # Keeps the system solvable where a column is constant or separates the outcomes.
 LEAST_PENALTY = 1e-8
 MANY_ROWS, THINNING = 50_000, 8
 # Keeps a start moderate where a column separates the outcomes of the few rows.
 THINNED_PENALTY = float(THINNING)
+# A rough fit takes about this many events, and as many other rows.
+ROUGH_ROWS, ROUGH_TOLERANCE = 4000, 20.0
 COMMON_SHARE = 0.05
 
 
@@ -37,11 +38,12 @@ def fit_logistic(
     `penalty` is P, its diagonal or one number. The design brings its own intercept column. An
     outcome may be a proportion, with its number of trials as the weight. A `pull` of Pm
     shrinks toward m, and not 0. `information`, X'WX from near the answer, stands in for each
-    step's own: the answer is the same, in more steps that each cost far less.
+    step's own: the answer is the same, in more steps that each cost far less. The search ends
+    once a full step would gain less than `tolerance`.
     """
     size = design.shape[1]
-    matrix = np.asarray(penalty) if np.ndim(penalty) == 2 else np.diag(penalty * np.ones(size))
-    matrix = matrix + LEAST_PENALTY * np.eye(size)
+    matrix = np.diag(penalty * np.ones(size)) if np.ndim(penalty) < 2 else 1.0 * np.array(penalty)
+    matrix[np.diag_indices(size)] += LEAST_PENALTY
 
     def evaluate(coefficients: Floats) -> tuple[float, Floats]:
         logit = design @ coefficients.astype(design.dtype) + offset
@@ -52,7 +54,7 @@ def fit_logistic(
     def objective(coefficients: Floats, state: tuple[float, Floats]) -> float:
         return float(state[0] - coefficients @ (matrix @ coefficients / 2 - pull))
 
-    fixed = None if information is None else linalg.cho_factor(information + matrix)
+    fixed = None if information is None else _cholesky(information + matrix)
 
     def newton_step(coefficients: Floats, state: tuple[float, Floats]) -> tuple[Floats, float]:
         risk = expit(state[1])
@@ -86,6 +88,30 @@ def fit_logistic(
         name="a logistic regression",
         tolerance=2 * tolerance,
     )
+
+
+def _cholesky(matrix: Floats) -> Any:
+    """It overwrites the matrix, whose transpose is in the order that LAPACK need not copy."""
+    return linalg.cho_factor(matrix.T, lower=True, overwrite_a=True)
+
+
+def fit_roughly(design: Any, outcome: Array, penalty: Floats, pull: Floats | float = 0.0) -> Floats:
+    """`fit_logistic` on evenly spaced rows, and so near the answer that the information there
+    serves every later step. The design's first column is the intercept."""
+    kinds = [np.flatnonzero(outcome == kind) for kind in (0, 1)]
+    spacing = 1 + np.array([len(rows) for rows in kinds]) // ROUGH_ROWS
+    few = np.concatenate([rows[::step] for rows, step in zip(kinds, spacing, strict=True)])
+    start = np.zeros(design.shape[1])
+    start[0] = np.log((len(kinds[1]) + 0.5) / (len(kinds[0]) + 0.5))
+    return fit_logistic(
+        design[few], outcome[few], penalty, weights=spacing[outcome[few].astype(np.intp)],
+        pull=pull, start=start, tolerance=ROUGH_TOLERANCE,
+    )  # fmt: skip
+
+
+def information_at(design: Any, coefficients: Floats) -> Floats:
+    risk = expit(design @ coefficients)
+    return gram(design, risk * (1 - risk))
 
 
 def gram(design: Any, weights: Floats) -> Floats:

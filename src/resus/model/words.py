@@ -46,7 +46,9 @@ class _Memory(dict[Any, Any]):
         self.answer = answer
 
     def __missing__(self, asked: str | Words) -> Any:
-        answer = self.answer(asked)
+        return self.keep(asked, self.answer(asked))
+
+    def keep(self, asked: str | Words, answer: Any) -> Any:
         if len(self) >= MOST_KEPT:
             self.clear()
         if len(asked if isinstance(asked, str) else "".join(asked)) <= LONGEST_KEPT:
@@ -78,7 +80,7 @@ class Read:
             word: [(re.compile(context), meaning) for context, meaning in listed]
             for word, listed in senses.items()
         }
-        self.split = _remembered(self._split)
+        self.kept = _Memory(lambda typed: self._read([typed])[0])
         self.senses_of = _remembered(self._senses_of)
         typed = pl.first().str.normalize("NFKC").str.to_lowercase()
         joined = typed.str.replace_all("['’]", "").str.replace(_ONLY_SYMBOLS, WORDLESS)
@@ -93,8 +95,15 @@ class Read:
 
     def __call__(self, frame: pl.DataFrame) -> DistinctTexts:
         unique, position = text.distinct_as_typed(frame[self.column])
-        marked = unique.to_frame().select_seq(self.marked).to_series().to_list()
-        return DistinctTexts(list(map(self.split, marked)), position)
+        typed = unique.to_list()
+        read: dict[str, Any] = dict(zip(typed, map(self.kept.get, typed), strict=True))
+        if new := [one for one, words in read.items() if words is None]:
+            read |= zip(new, map(self.kept.keep, new, self._read(new)), strict=True)
+        return DistinctTexts(list(read.values()), position)
+
+    def _read(self, typed: list[str]) -> list[Words]:
+        marked = pl.Series(typed, dtype=pl.String).to_frame().select_seq(self.marked).to_series()
+        return list(map(self._split, marked.to_list()))
 
     def _split(self, marked: str) -> Words:
         typed = marked.split()

@@ -177,9 +177,8 @@ def worlds(model: Model, table: Table, gain: float, confounding: float = 1) -> P
         def excess(level: float) -> float:
             return float(made.risk(who, usual, (level, strength)).mean() - died.mean())
 
-        return scipy.optimize.brentq(
-            excess, -30 - max(strength, 1) * usual.sum(axis=0).max(), 30
-        ), strength
+        lowest = -30 - max(strength, 1) * usual.sum(axis=0).max()
+        return scipy.optimize.brentq(excess, lowest, 30), strength
 
     def gain_at(strength: float) -> float:
         risk = partial(made.risk, who, effect=effect(strength))

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit
 
-from resus.learn.logistic import fit_logistic
+from resus.learn.logistic import fit_logistic, fit_roughly, information_at
 from resus.model import graph
 from resus.model.compute import compute
 from resus.studies.triage.cohort import OUTCOME
@@ -25,9 +25,12 @@ def fit_plain_logistic(sample: Sample, inputs: Sequence[Input], seed: int) -> Ri
     penalty = np.append(0, np.ones(design.shape[1] - 1))
 
     held = random_share(frame, OUTCOME, VALIDATION_SHARE, seed)
-    trial = fit_logistic(design[~held], outcome[~held], penalty)
+    rough = fit_roughly(design[~held], outcome[~held], penalty)
+    trial = fit_logistic(design[~held], outcome[~held], penalty, start=rough)
     risk = expit(design[held] @ trial - sample.log_odds_shift)
-    fitted = fit_logistic(design, outcome, penalty, start=trial)
+    fitted = fit_logistic(
+        design, outcome, penalty, start=trial, information=information_at(design, trial)
+    )
     linear = graph.affine(numbers, fitted[1:width], fitted[0] - sample.log_odds_shift)
     return RiskModel(
         log_odds=linear + graph.lookup(complaint, fitted[width:]),

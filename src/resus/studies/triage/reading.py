@@ -17,9 +17,14 @@ def reading(column: str) -> Node:
     return graph.words(column, denials.pattern(), SENSES)
 
 
+@cache
+def _reader(column: str) -> words.Read:
+    return words.Read(**reading(column).settings)
+
+
 def as_read(frame: pl.DataFrame, column: str) -> pl.DataFrame:
     """The frame with that column reduced to those words."""
-    texts, position = words.Read(**reading(column).settings)(frame)
+    texts, position = _reader(column)(frame)
     read = pl.Series(column, [" ".join(text) for text in texts], dtype=pl.String)
     return frame.with_columns(read.gather(position))
 

@@ -54,9 +54,10 @@ def fit_recommended(
     ]
 
     information = [additive.information(fold == k, fitted) for k in range(FOLDS)]
+    of_all = sum(information)
 
     def fit_and_predict(held_out: Bools) -> Floats:
-        of_others = np.sum([information[k] for k in np.unique(fold[~held_out])], axis=0)
+        of_others = of_all - information[fold[held_out][0]]
         refitted = additive.fit(outcome, ~held_out, fitted, of_others)
         return _effects_on(additive, frame, held_out, refitted)
 
