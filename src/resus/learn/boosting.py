@@ -82,8 +82,9 @@ def fit_boosted(
     truth, held_out = target[rows].astype(np.float32), fold[rows] * len(rows) + np.arange(len(rows))
     least_gain = LEAST_GAIN * (np.var(truth - score[0]) if loss == "l2" else 1)
 
-    trees, losses = [], []
-    kept = np.ones((len(models), KEPT_QUESTIONS), dtype=np.intp)
+    trees: list[tuple[Ints, Floats, Floats]] = []
+    losses: list[float] = []
+    kept: Ints = np.ones((len(models), KEPT_QUESTIONS), dtype=np.intp)
     while len(trees) < MAX_TREES and (not trees or len(trees) - np.argmin(losses) <= PATIENCE):
         offered = questions.offer(kept, rng)
         cell = questions.cells(offered[:, 1:]) + len(_ANSWERS) * models
@@ -93,7 +94,7 @@ def fit_boosted(
         score += leaves[models, leaf_of_cell].astype(np.float32).take(cell)
         asked = offered[models, asked]
         trees.append((questions.column[asked], questions.cut[asked], leaves))
-        losses.append(np.sum(weight * _loss(score.take(held_out), truth, loss)))
+        losses.append(float(np.sum(weight * _loss(score.take(held_out), truth, loss))))
         kept = offered[models, np.argsort(-gains, axis=1, kind="stable")[:, :KEPT_QUESTIONS]]
 
     chosen = [np.stack(part, axis=1) for part in zip(*trees[: np.argmin(losses) + 1], strict=True)]
@@ -172,7 +173,7 @@ class _Questions:
         last_bin_below = (offered - self.starts[column]).astype(np.uint8)
         answers = self.bins[column] > last_bin_below[..., None]
         bits = 2 ** np.arange(QUESTIONS, dtype=np.uint8)
-        return np.einsum("mqr,q->mr", answers.view(np.uint8), bits)
+        return np.asarray(np.einsum("mqr,q->mr", answers.view(np.uint8), bits))
 
 
 def _derivatives(score: Array, truth: Array, weights: Array, loss: Loss) -> tuple[Array, Array]:
@@ -184,7 +185,7 @@ def _derivatives(score: Array, truth: Array, weights: Array, loss: Loss) -> tupl
 
 def _loss(score: Array, truth: Array, loss: Loss) -> Array:
     if loss == "l2":
-        return np.square(score - truth)
+        return np.asarray(np.square(score - truth))
     return np.asarray(np.maximum(score, 0) + np.log1p(np.exp(-np.abs(score))) - truth * score)
 
 

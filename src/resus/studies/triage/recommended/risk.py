@@ -71,8 +71,8 @@ def fit_recommended(
             [cross_fitted, cross_fitted.sum(axis=1, keepdims=True), compute(context, frame)]
         )
         rising = np.arange(tree_inputs.shape[1]) <= len(terms)
-        # Few events need small steps. Many can afford larger ones, and have more to find.
-        rate = float(np.clip(outcome.sum() / 50_000, 0.06, 0.15))
+        # Small steps are the more accurate, but the largest registries would run out of trees.
+        rate = float(np.clip(outcome.sum() / 1e6, 0.06, 0.15))
         trees = fit_boosted(
             tree_inputs, outcome, level + offset, fold, learning_rate=rate, rising=rising, seed=seed
         )
