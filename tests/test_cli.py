@@ -71,11 +71,11 @@ def test_a_killed_fit_leaves_the_earlier_run_whole(runs, tmp_path, how):
 
 def test_check_prints_any_word_on_any_terminal(tmp_path, monkeypatch):
     data = resus.simulate("triage", patients=3000).with_columns(pl.col("sex").cast(str))
-    data[0, "sex"] = "남"
+    data[0, "sex"] = "남−1"
     data.write_csv(tmp_path / "visits.csv")
     monkeypatch.setenv("PYTHONIOENCODING", "ascii")
     done = run("check", "triage", tmp_path / "visits.csv")
-    assert done.returncode == 0 and "row 2 (\\ub0a8)" in done.stdout
+    assert done.returncode == 0 and "row 2 (\\ub0a8-1)" in done.stdout
 
 
 def test_the_version():

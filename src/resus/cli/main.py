@@ -1,6 +1,7 @@
 """The entry point: messages to standard error, and the exit status."""
 
 import atexit
+import codecs
 import gc
 import io
 import logging
@@ -14,9 +15,13 @@ from resus.errors import InputError
 
 INPUT_AT_FAULT = 2
 _OBJECTS_BETWEEN_COLLECTIONS = 10_000
-# A supervisor's request, and a closed terminal or, on Windows, Ctrl-Break.
-_ENDINGS = (signal.SIGTERM, signal.SIGBREAK if sys.platform == "win32" else signal.SIGHUP)
+# A supervisor's request, and Ctrl-Break or a closed terminal.
+if sys.platform == "win32":
+    _ENDINGS = (signal.SIGTERM, signal.SIGBREAK)
+else:
+    _ENDINGS = (signal.SIGTERM, signal.SIGHUP)
 _INTERRUPTED = [128 + number for number in (signal.SIGINT, *_ENDINGS)]
+_IN_ASCII = str.maketrans({"−": "-", "≥": ">=", "≤": "<="})
 
 
 def main() -> None:
@@ -27,9 +32,11 @@ def main() -> None:
     log.addHandler(_ToStandardError())
     log.setLevel(logging.INFO)
     log.propagate = False
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        # `check` prints the user's own words, whatever the terminal's encoding.
-        sys.stdout.reconfigure(errors="backslashreplace")
+    # On Windows, output that goes to a file or a pipe is in a code page that lacks many signs.
+    codecs.register_error("resus.spelled", _spelled)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="resus.spelled")
     # Exiting, where the default would die on the spot, clears away half-written output.
     for ending in _ENDINGS:
         # `nohup` asks for a closed terminal to be ignored.
@@ -48,6 +55,13 @@ def main() -> None:
             sys.stderr.flush()
             os._exit(leaving.code)
         raise
+
+
+def _spelled(error: UnicodeError) -> tuple[str, int]:
+    """Signs become ASCII, since an escape would run into its number. Letters are escaped."""
+    assert isinstance(error, UnicodeEncodeError)
+    lacking = error.object[error.start : error.end].translate(_IN_ASCII)
+    return lacking.encode("ascii", "backslashreplace").decode(), error.end
 
 
 class _ToStandardError(logging.Handler):
