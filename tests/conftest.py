@@ -20,6 +20,14 @@ DRAW, PRINT_DPI = Figure.draw, figures.PRINT_DPI
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
+if sys.platform == "win32":
+    # These use POSIX's signals, file modes or shell.
+    collect_ignore = [
+        "api/test_outputs.py", "api/test_rehearse.py", "api/test_run.py", "service/test_audit.py",
+        "service/test_process.py", "test_atomic.py", "test_cli.py", "test_cluster.py",
+        "test_docs.py",
+    ]  # fmt: skip
+
 
 def pytest_configure(config):
     """Workers and the commands that they start inherit these."""
