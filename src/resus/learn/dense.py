@@ -10,8 +10,8 @@ from resus.learn.loop import Weights
 
 @jax.custom_vjp
 def product(values: jax.Array, matrix: jax.Array) -> jax.Array:
-    """`values @ matrix`. JAX's own gradient sums over the first axis of both arrays, for which
-    XLA's fast kernels have no form, and which takes up to three times as long."""
+    """`values @ matrix`. JAX's own gradient sums over the first axis of both arrays, which XLA
+    splits among the cores whatever its options say, so that the result depends on their number."""
     return values @ matrix
 
 

@@ -18,14 +18,12 @@ Batch = Any
 
 # A round has enough steps and enough rows to hide Python's overhead.
 ROUND_STEPS, ROUND_ROWS = 50, 8_000
+# Each of these keeps a step on one core, so that a seed gives the same weights on any number of
+# cores. JAX has no public setting for that. Separate fits fill the cores.
 _CPU_OPTIONS = {
-    # These matrices are too small to share among cores. Separate fits do that instead.
     "xla_cpu_multi_thread_eigen": False,
-    "xla_cpu_prefer_vector_width": 512,
     # XLA's library would also take the sums, and add them in an order that depends on the cores.
     "xla_cpu_experimental_ynn_fusion_type": "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT",
-    # Update the weights in place.
-    "xla_cpu_copy_insertion_use_region_analysis": True,
     # The first pass splits sums among cores. The second removes the barriers of `dense.product`.
     "xla_disable_hlo_passes": "cpu-parallel-task-assigner,cse_barrier_expander",
 }
