@@ -7,7 +7,7 @@ from typing import Annotated
 from pydantic import Field
 
 from resus.errors import InputError
-from resus.tables.config import read_toml
+from resus.tables import toml
 from resus.tables.settings import SettingsSection, parse
 
 LocalCode = Annotated[str, Field(pattern=r"^[^|\s]+\|\S.*$")]
@@ -56,7 +56,7 @@ class ServiceSettings(SettingsSection):
 
 def read(path: Path) -> ServiceSettings:
     """Files that it names are looked for beside it."""
-    values = read_toml(path, if_absent="Check the path after --config.")
+    values = toml.read(path, if_absent="Check the path after --config.")
     settings = parse(ServiceSettings, values, str(path))
     if settings.clients and not settings.base_url:
         raise InputError(f"{path}: [[clients]] needs base_url, to check whom a token is meant for.")

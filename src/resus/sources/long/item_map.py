@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from resus.sources.long import variables
-from resus.tables import config
+from resus.tables import toml
 from resus.tables.settings import Code, FileSettings, SettingsSection, parse, unknown_name
 
 Codes = Annotated[
@@ -120,4 +120,4 @@ class ItemMap(SettingsSection):
 
 def read(path: Path) -> ItemMap:
     if_absent = "It says which item is which variable: see docs/how-to/icu.md, or give --map."
-    return parse(ItemMap, config.read_toml(path, if_absent), str(path))
+    return parse(ItemMap, toml.read(path, if_absent), str(path))
