@@ -46,14 +46,14 @@ def test_with_no_estimate_there_is_no_protocol_to_sign():
     assert "protocol" not in run.tables
 
 
-def opening_of_a_rule(compared, gain, verdict, outcome="cannot_tell", **others):
+def opening_of_a_rule(compared, gain, verdict, outcome="cannot_tell", reason="imprecise", **others):
     rule = compared.result.rules["stay"]
     policy = replace(
         rule.policy,
         gain=Estimate(gain + np.tile([-0.05, 0.05], 200)),
         recovery_gain=None,
         verdict=verdict,
-        habits=InstrumentCheck(outcome, "imprecise", "crews", 100, 50, Interval(1, 0.5, 1.5)),
+        habits=InstrumentCheck(outcome, reason, "crews", 100, 50, Interval(1, 0.5, 1.5)),
     )
     rules = {"stay": replace(rule, policy=policy)}
     opening = comparison.tell(replace(compared.result, rules=rules, leads=(), **others))
@@ -76,6 +76,33 @@ def test_only_a_benefit_is_offered_for_signing(compared, gain, verdict, outcome,
     assert headline in said
     assert advice in rest
     assert ("to sign" in rest) == (verdict == "benefit")
+
+
+@pytest.mark.parametrize(
+    ("reason", "of_the_check", "next_step"),
+    [
+        ("invalid", "could not rule that out", "it would take a trial"),
+        ("too_few", "could not be made", "Add a “crew” column"),
+    ],
+)
+def test_a_habit_check_that_was_unfair_is_told_from_one_not_made(
+    compared, reason, of_the_check, next_step
+):
+    _, rest = opening_of_a_rule(compared, 0.02, "association", reason=reason)
+    assert f"have more survivors, {of_the_check}." in rest
+    assert next_step in rest
+
+
+def test_many_rows_with_one_beyond_the_limits_still_make_a_first_page(compared):
+    stay = compared.result.rules["stay"]
+    (*_, row) = stay.rule.rows
+    early = replace(row, action=type(row.action).model_construct(leave_by_min=2))
+    stay = replace(stay, rule=replace(stay.rule, rows=(*stay.rule.rows[:-1], early)))
+    rules = {f"rule {number}": stay for number in range(7)}
+    told = comparison.tell(replace(compared.result, rules=rules, leads=()))
+    (pointer, caution, *_) = told.prose.first_page.sections[0].blocks
+    assert "Whom your rules affect" in pointer
+    assert "outside the default limits" in caution.text
 
 
 def test_the_triage_page_gives_the_threshold_the_workload_and_the_misses(runs):
