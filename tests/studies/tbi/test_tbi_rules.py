@@ -1,5 +1,6 @@
 """A user's own target bands."""
 
+import re
 import tomllib
 
 import numpy as np
@@ -24,6 +25,11 @@ RULES = {
         {"when": {"age": {"at_least": 60}}, "map_low_mmhg": 83, "map_high_mmhg": 104},
     ],
     "warm": [{"temp_low_c": 37.6, "temp_high_c": 38.6}],
+    "graded": [
+        {"when": {"gcs": {"at_most": 8}}, "map_low_mmhg": 85},
+        {"when": {"age": {"at_least": 60}}, "map_low_mmhg": 65, "map_high_mmhg": 80},
+        {"map_low_mmhg": 70, "map_high_mmhg": 100},
+    ],
     "unreached": [{"map_low_mmhg": 150}],
 }
 
@@ -90,6 +96,33 @@ def test_a_rule_advises_by_the_latest_values_and_has_a_card(compared, tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("age", "scores", "band", "is_raised"),
+    [
+        (40, ["14", "14", "14"], (70, 100), False),
+        (40, ["14", "14", "7"], (85, None), False),
+        (40, ["14", "14", "10T"], (80, 100), True),
+        (40, [None, None, None], (80, 100), True),
+        (40, ["14", "7", "14"], (80, 100), True),
+        (40, ["7", "14", "14"], (70, 100), False),
+        (70, ["14", "14", "14"], (70, 80), True),
+        (70, ["14", "14", "10T"], (80, 110), True),
+    ],
+)
+def test_a_rule_advises_no_map_under_the_patients_floor(compared, age, scores, band, is_raised):
+    stay = {"patient_id": 1, "hour": [0, 2, 14], "age": age, "gcs": scores}
+    stay = pl.DataFrame(stay).with_columns(temp_c=37.0, map_mmhg=75)
+    advice = resus.predict(compared.path, stay, rule="graded").row(-1, named=True)
+    assert (advice["map_low_mmhg"], advice["map_high_mmhg"]) == band
+    assert ("raised" in advice["reason"]) == is_raised
+
+
+def test_a_rules_card_gives_the_bands_under_both_floors(compared, tmp_path):
+    card = resus.export(compared.path, tmp_path / "out", rule="graded").with_name("card.html")
+    bands = re.findall(r'class="advice">(\d.*?) mmHg', card.read_text(encoding="utf-8"))
+    assert bands == ["85", "85", "70 to 80", "80 to 110", "70 to 100", "80 to 100"]
+
+
+@pytest.mark.parametrize(
     ("row", "fault"),
     [
         ({"temp_low_c": 37.5, "temp_high_c": 36}, "backwards"),
@@ -121,6 +154,7 @@ def test_a_fit_compares_the_rules_and_writes_its_own(compared, tmp_path):
     written = tomllib.loads((fitted.path / "protocol.toml").read_text())["rules"]["protocol"]
     assert written in [each["rows"] for each in fitted.summary["as_rules"].values()]
     assert fitted.summary["as_rules"]["constant"]["agreement"] > 0.7
+    assert "MAP under the higher floor" in (fitted.path / "report.html").read_text()
     assert any("That target is" in line for line in store.load(fitted.path).facts.evidence.finding)
 
 

@@ -42,6 +42,8 @@ class TargetRow(Record):
     words: str
     # Of temperature and of MAP.
     bands: tuple[str, ...]
+    # Under the higher floor, if that changes it.
+    severe_map: str | None = None
     beyond_limits: str | None = None
 
 
@@ -50,6 +52,8 @@ class OwnRule(Record):
     gain: SavedChange | None
     # Whether the gain is clearly above what a negative control accounts for. None with no control.
     passes_control: bool | None
+    # Whether a MAP floor raises any band above what was written, and tested.
+    is_raised: bool = False
 
 
 class TbiFacts(Facts):

@@ -10,7 +10,7 @@ from resus.model.graph import Node
 from resus.model.model import Model, Policy, Refusal
 from resus.studies.tbi.cohort import out_of_scope
 from resus.studies.tbi.settings import Limits
-from resus.studies.tbi.vitals import Vital, advised, position
+from resus.studies.tbi.vitals import Vital, advised, doubts_of_the_gcs, position
 from resus.tables.table import Table
 
 
@@ -35,9 +35,8 @@ def as_policy(
         )
         for vital in vitals
     ]
-    return Policy(
-        advice, (*out_of_scope(), *refusals, *no_positivity), position(vitals, advice), verdict
-    )
+    explanation = position(vitals, advice, doubts_of_the_gcs(vitals))
+    return Policy(advice, (*out_of_scope(), *refusals, *no_positivity), explanation, verdict)
 
 
 def as_model(table: Table, policy: Policy, parts: Mapping[str, Node], **facts: Any) -> Model:

@@ -22,9 +22,19 @@ from resus.studies.tbi.evaluation.propensity import fit_propensity
 from resus.studies.tbi.evaluation.rule_gains import Lead, RuleEstimate
 from resus.studies.tbi.evaluation.sharing import site_share
 from resus.studies.tbi.recommended.analysis import learn_control
-from resus.studies.tbi.rules import DEFAULT_VITALS, BandRow, band_of, beyond_default_limits
-from resus.studies.tbi.vitals import position
+from resus.studies.tbi.rules import (
+    DEFAULT_VITALS,
+    BandRow,
+    advised_bands,
+    at_floors,
+    band_of,
+    beyond_default_limits,
+)
+from resus.studies.tbi.settings import Limits
+from resus.studies.tbi.vitals import advised, position
 from resus.tables.table import Table
+
+_RAISED = "The rule's MAP band is raised to this patient's floor"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -70,22 +80,29 @@ def compare(table: Table, earlier: Analysis | None = None) -> TbiComparison:
 def _model_of_rule(table: Table, found: RuleEstimate) -> Model:
     """So that it gets a card, a page and `predict`. An edge that the rule lacks is left empty."""
     rule, beyond = found.rule, beyond_default_limits(found.rule)
-    advice = as_advice(DEFAULT_VITALS, [band_of(rule, vital) for vital in DEFAULT_VITALS])
+    vitals = _, pressure = advised(Limits(**table.settings.limits))
+    advice = as_advice(vitals, advised_bands(rule, vitals))
+    low, as_written = advice[pressure.advice[0]], band_of(rule, pressure).take(0)
+    is_raised = ~(graph.is_unknown(low) | low.equals(as_written))
     has_target = graph.any_of(~graph.is_unknown(edge) for edge in advice.values())
     no_target = Refusal("usual_care", "The rule sets no target for this patient", ~has_target)
-    explanation = position(DEFAULT_VITALS, advice, tells_floor=False)
+    explanation = position(vitals, advice, {_RAISED: is_raised})
     policy = Policy(advice, (*out_of_scope(), no_target), explanation, found.evaluation.verdict)
+    usual, severe = at_floors(rule, pressure)
+    each = zip(rule.words, usual.rows, severe.rows, strict=True)
     rows = [
         TargetRow(
             words=words,
-            bands=tuple(row.action.band_words(vital) for vital in DEFAULT_VITALS),
+            bands=tuple(row.action.band_words(vital) for vital in vitals),
+            severe_map=None if raised == row else raised.action.band_words(pressure),
             beyond_limits=beyond.get(number),
         )
-        for number, (words, row) in enumerate(zip(rule.words, rule.rows, strict=True), start=1)
+        for number, (words, row, raised) in enumerate(each, start=1)
     ]
     gain, check = found.gain, found.evaluation.check
     own = OwnRule(
         rows=tuple(rows),
+        is_raised=severe != rule,
         gain=SavedChange(**gain.as_dict()) if gain else None,
         passes_control=check.is_passed if gain and check else None,
     )

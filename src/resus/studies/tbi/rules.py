@@ -1,6 +1,7 @@
 """A rule as wards write them: target bands for temperature and MAP, row by row."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from typing import Any, ClassVar, Self, TypeAlias
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
@@ -11,7 +12,7 @@ from resus.model import graph
 from resus.model.graph import Node
 from resus.studies import user_rules
 from resus.studies.tbi.cohort import HORIZON_HOURS
-from resus.studies.tbi.settings import Limits
+from resus.studies.tbi.settings import NARROWEST_MAP_MMHG, Limits
 from resus.studies.tbi.vitals import Vital, advised
 from resus.tables.settings import RuleRow, Settings
 
@@ -66,6 +67,16 @@ class BandRow(RuleRow):
     def band_words(self, vital: Vital) -> str:
         return band_in_words(*self.band(vital), vital.unit)
 
+    def held_at(self, floor: float, pressure: Vital) -> Self:
+        """With no MAP advised under the floor. A band that has no room left becomes the limits."""
+        low, high = self.band(pressure)
+        is_too_low = any(edge is not None and edge < floor for edge in (low, high))
+        if not is_too_low:
+            return self
+        has_room = high is None or high - floor >= NARROWEST_MAP_MMHG
+        edges = floor, high if has_room else pressure.high
+        return self.model_copy(update=dict(zip(pressure.advice, edges, strict=True)))
+
     @property
     def words(self) -> str:
         steered = filter(self.steers, DEFAULT_VITALS)
@@ -79,6 +90,29 @@ def band_of(rule: Rule, vital: Vital) -> Node:
     """Each window's two edges, of which either or both may be unknown."""
     low = rule.by_row(lambda row: row.band(vital)[0])
     return graph.join([low, rule.by_row(lambda row: row.band(vital)[1])])
+
+
+def at_floors(rule: Rule, pressure: Vital) -> tuple[Rule, Rule]:
+    """The rule as it is advised under the usual MAP floor, and under that of a severe injury."""
+    usual, severe = (
+        replace(
+            rule,
+            rows=tuple(replace(r, action=r.action.held_at(floor, pressure)) for r in rule.rows),
+        )
+        for floor in (pressure.low, max(pressure.low, pressure.severe_low))
+    )
+    return usual, severe
+
+
+def advised_bands(rule: Rule, vitals: tuple[Vital, Vital]) -> tuple[Node, Node]:
+    """As written, but for a MAP under the patient's floor. Rows see only the latest GCS, so they
+    cannot tell that it was taken with a tube, or was low an hour ago."""
+    temperature, pressure = vitals
+    usual, severe = at_floors(rule, pressure)
+    band = band_of(usual, pressure)
+    if severe != usual:
+        band = graph.where(pressure.floor() > pressure.low, band_of(severe, pressure), band)
+    return band_of(rule, temperature), band
 
 
 def beyond_default_limits(rule: Rule) -> dict[int, str]:

@@ -124,10 +124,21 @@ def within(values: Floats, bands: Floats) -> Bools:
     return (values[:, None] >= bands[:, 0]) & (values[:, None] <= bands[:, 1])
 
 
-def position(
-    vitals: tuple[Vital, ...], advice: dict[str, Node], *, tells_floor: bool = True
-) -> Node:
-    """Text: where the latest readings lie against the advised bands, and any doubt of the GCS."""
+def doubts_of_the_gcs(vitals: Sequence[Vital]) -> dict[str, Node]:
+    """In words, each reason for the higher floor other than a low score, and when it holds."""
+    found, untested = {}, _lately(_is_untested())
+    for vital in vitals:
+        if vital.severe_low > vital.low:
+            raised = f"{vital.label} floor is {vital.severe_low:g} because"
+            found |= {
+                f"{raised} a GCS could not be fully tested or read": untested & ~_lately(_is_low()),
+                f"{raised} no GCS is recorded": _is_unrecorded() & ~untested,
+            }
+    return found
+
+
+def position(vitals: Sequence[Vital], advice: dict[str, Node], notes: dict[str, Node]) -> Node:
+    """Text: where the latest readings lie against the advised bands, and a note that holds."""
     labels: list[str] = []
     holds: list[Node] = []
     for vital in vitals:
@@ -140,11 +151,8 @@ def position(
             "is above the band": value > high,
             "was not measured": has_band & graph.is_unknown(value),
         }
-        if tells_floor and vital.severe_low > vital.low:
-            raised, untested = f"floor is {vital.severe_low:g} because", _lately(_is_untested())
-            doubt_alone = untested & ~_lately(_is_low())
-            places[f"{raised} a GCS could not be fully tested or read"] = doubt_alone
-            places[f"{raised} no GCS is recorded"] = _is_unrecorded() & ~untested
         labels += [f"{vital.label} {place}" for place in places]
         holds += places.values()
+    labels += notes
+    holds += notes.values()
     return graph.apply("name_highest", graph.join(holds), labels=labels, count=len(vitals) + 1)

@@ -17,7 +17,9 @@ from resus.model.model import Model
 from resus.studies import user_rules
 from resus.studies.tbi.cohort import Stays
 from resus.studies.tbi.evaluation.gains import edges_on
-from resus.studies.tbi.rules import DEFAULT_VITALS, BandRow, Rule, band_of
+from resus.studies.tbi.rules import BandRow, Rule, advised_bands, at_floors
+from resus.studies.tbi.settings import Limits
+from resus.studies.tbi.vitals import advised
 from resus.tables.table import Table
 
 # Rows stand for a policy if they give its very bands in this share of the windows.
@@ -31,17 +33,19 @@ _KEYS = [key for edges in BANDS.values() for key in edges]
 class WrittenPolicy:
     rows: Sequence[Mapping[str, Any]]
     rule: Rule
+    # The same under the higher MAP floor, which a GCS over 8 may have too.
+    severe: Rule
     # The share of the windows with advice in which the rows give the policy's own two bands.
     agreement: float
 
 
 def written_policies(model: Model, table: Table, stays: Stays) -> dict[str, WrittenPolicy]:
     """The "constant" target, and the "advised" bands if they differ and rows can stand for them."""
-    constant, advised = (_as_written(model, table, stays, n) for n in ("constant", "advised"))
+    constant, own = (_as_written(model, table, stays, n) for n in ("constant", "advised"))
     found = {"constant": constant} if constant else {}
-    is_faithful = advised and advised.agreement >= LEAST_AGREEMENT
-    if advised and is_faithful and not (constant and constant.rows == advised.rows):
-        found["advised"] = advised
+    is_faithful = own and own.agreement >= LEAST_AGREEMENT
+    if own and is_faithful and not (constant and constant.rows == own.rows):
+        found["advised"] = own
     return found
 
 
@@ -56,9 +60,11 @@ def _as_written(model: Model, table: Table, stays: Stays, name: str) -> WrittenP
         return None
     rule = user_rules.of_rows(name, rows, table, BandRow)
     own = _bands(model, stays, name)
-    nodes = {vital.column: band_of(rule, vital) for vital in DEFAULT_VITALS}
+    vitals = _, pressure = advised(Limits(**table.settings.limits))
+    nodes = dict(zip(BANDS, advised_bands(rule, vitals), strict=True))
     agrees = (np.hstack(list(edges_on(stays, nodes).values())) == own).all(axis=1)
-    return WrittenPolicy(rows, rule, float(agrees.sum() / max(np.isfinite(own[:, 0]).sum(), 1)))
+    agreement = float(agrees.sum() / max(np.isfinite(own[:, 0]).sum(), 1))
+    return WrittenPolicy(rows, rule, at_floors(rule, pressure)[1], agreement)
 
 
 def _bands(model: Model, stays: Stays, name: str) -> Floats:

@@ -15,6 +15,7 @@ from resus.studies.tbi.cohort import Stays
 from resus.studies.tbi.evaluation.estimator import MIN_EVENTS
 from resus.studies.tbi.evaluation.negative_control import ControlCheck
 from resus.studies.tbi.evaluation.rule_gains import Lead, RuleEstimate
+from resus.studies.tbi.recommended.written import WrittenPolicy
 from resus.studies.tbi.rules import DEFAULT_VITALS, Rule, beyond_default_limits
 
 # A band with a lower propensity than this is out of reach in that window.
@@ -170,8 +171,12 @@ def about_control(check: ControlCheck | None) -> dict[str, Any] | None:
     }
 
 
-def as_table(name: str, rule: Rule) -> Grid:
-    return Grid(name, ["For", *_ROW_HEADERS], _rows(rule))
+def as_table(name: str, written: WrittenPolicy) -> Grid:
+    headers, rows = ["For", *_ROW_HEADERS], _rows(written.rule)
+    if written.severe != written.rule:
+        headers.append("MAP under the higher floor")
+        rows = [[*row, raised[-1]] for row, raised in zip(rows, _rows(written.severe), strict=True)]
+    return Grid(name, headers, rows)
 
 
 def _rows(rule: Rule, indent: str = "") -> list[Row]:
