@@ -24,6 +24,7 @@ SITES = (
     (3, 70, "", 0), (3, 700, "", 0), (3, 7000, "", 0), (20, 10, "", 0), (30, 300, "", 0),
     (100, 10, "", 0), (100, 200, "", 0), (3, 700, "easy", 0), (3, 7000, "easy", 0),
     (30, 300, "easy", 0), (3, 700, "poor", -0.7), (30, 700, "poor", -0.7), (30, 300, "spread", 0),
+    (30, 40, "poor", -0.7), (30, 150, "poor", -0.7), (30, 40, "good", 0.7), (30, 150, "good", 0.7),
 )  # fmt: skip
 # Arrests over four years, what changes, and the true step in the log odds.
 STEPS = (
@@ -94,7 +95,7 @@ def chart_trial(size: int, months: int, rng: np.random.Generator) -> dict[str, f
     return {"any signal": bool(is_outside or lasting_shift(events, trials, 0 * trials, 0.025))}
 
 
-def main(replicates: int = 200, seed: int = 2) -> None:
+def main(replicates: int = 400, seed: int = 5) -> None:
     arrests = resus.simulate("ohca", patients=50_000, seed=seed).select(TRAITS)
     arrests = arrests.with_columns(logit=true_logit(arrests))
     rng = np.random.default_rng(seed)

@@ -2,6 +2,7 @@ import numpy as np
 import polars as pl
 import pytest
 from scipy.special import expit
+from scipy.stats import binom
 
 from resus.evaluate.before_after import interrupted_time_series
 from resus.evaluate.case_mix import case_mix_design
@@ -29,6 +30,13 @@ def test_a_small_site_is_shrunk_and_its_small_count_does_not_show():
     assert not found.signals.any()
     assert four["value"] == pytest.approx(0.1, abs=0.01)
     assert one == pytest.approx(four)
+
+
+def test_a_lone_poor_sites_interval_is_not_drawn_to_the_others():
+    counts = np.arange(8, 50)
+    found = (compared([500] * 20, [count] + [50] * 19).standardised[0] for count in counts)
+    is_covered = [share.low <= 0.055 <= share.high for share in found]
+    assert binom.pmf(counts, 500, 0.055) @ is_covered > 0.94
 
 
 @pytest.mark.parametrize(("sites", "size"), [(3, 300), (100, 10)])

@@ -53,6 +53,9 @@ def compare_sites(
     for skewness (Cornish and Fisher) and continuity. The reference starts as all sites. The worst
     misfits then leave it in turn, down to half, so that one poor site makes no other look good.
 
+    A site's interval is that of its own log odds ratio, stretched to hold the shrunk estimate. A
+    posterior interval would cover 95% of sites, but an unusual site less often than that.
+
     `design` is (patients, terms), and `outcome` and `site` are (patients,). `slack` is (sites,),
     and widens the limits by outcomes that are unknown. A count under `min_count` enters the
     estimates only as being small, so that they cannot give it away.
@@ -89,15 +92,15 @@ def compare_sites(
         model, site, _small_counts_imputed(observed, expected, size, min_count)
     )
     precision = np.where(size >= max(min_count, 1), information * kept, 0) + 1e-9
-    centre, effects, errors, spread = _posterior_effects(
-        shift / np.where(is_reference, kept, 1), precision
-    )
+    own, margin = shift / np.where(is_reference, kept, 1), Z_95 / np.sqrt(precision)
+    centre, effects, spread = _posterior_effects(own, precision)
+    ends = np.minimum(own - margin, effects), np.maximum(own + margin, effects)
     logits, counts = np.unique((model.logit / _RISK_STEP).round() * _RISK_STEP, return_counts=True)
     standardised = tuple(
-        Interval(effect, effect - Z_95 * error, effect + Z_95 * error).transformed(
+        Interval(effect, low, high).transformed(
             lambda by: float(np.average(expit(logits + by), weights=counts))
         )
-        for effect, error in zip(effects, errors, strict=True)
+        for effect, low, high in zip(effects, *ends, strict=True)
     )
     ratio = spread.transformed(lambda tau: float(np.exp(np.sqrt(2) * ndtri(0.75) * tau)))
     limits = expected - below, expected + above
@@ -138,13 +141,13 @@ def _site_log_odds_ratios(model: RiskModel, site: Ints, observed: Floats) -> tup
     return own, information
 
 
-def _posterior_effects(values: Floats, precision: Floats) -> tuple[float, Floats, Floats, Interval]:
-    """The sites' mean, each one's posterior mean and standard deviation, and their spread tau.
+def _posterior_effects(values: Floats, precision: Floats) -> tuple[float, Floats, Interval]:
+    """The sites' mean, each one's posterior mean, and their spread tau.
 
     values ~ N(effect, 1 / precision) and effect ~ N(mean, tau²), with a flat prior on the mean and
     tau integrated over a grid (Gelman and others, Bayesian Data Analysis, section 5.4).
     Each site may also be an unusual one, from a wider distribution. Otherwise a lone poor site
-    among equal ones is shrunk so far that its interval misses the truth.
+    among equal ones is shrunk much too far.
     """
     tau = _TAU_GRID[:, None]
     weight = 1 / (1 / precision + tau**2)
@@ -162,7 +165,5 @@ def _posterior_effects(values: Floats, precision: Floats) -> tuple[float, Floats
     pooling = weight / precision
     given = pooling * mean + (1 - pooling) * values
     effects = posterior @ (kind * given).sum(axis=0)
-    squares = pooling * prior + pooling**2 / total + (given - effects) ** 2
-    variance = posterior @ (kind * squares).sum(axis=0)
     spread = np.interp([0.5, 0.025, 0.975], posterior.cumsum() - posterior / 2, _TAU_GRID)
-    return float(posterior @ mean[:, 0]), effects, np.sqrt(variance), Interval(*spread)
+    return float(posterior @ mean[:, 0]), effects, Interval(*spread)
