@@ -154,7 +154,9 @@ def test_a_fit_compares_the_rules_and_writes_its_own(compared, tmp_path):
     written = tomllib.loads((fitted.path / "protocol.toml").read_text())["rules"]["protocol"]
     assert written in [each["rows"] for each in fitted.summary["as_rules"].values()]
     assert fitted.summary["as_rules"]["constant"]["agreement"] > 0.7
-    assert "MAP under the higher floor" in (fitted.path / "report.html").read_text()
+    lows = [row["map_low_mmhg"] for r in fitted.summary["as_rules"].values() for row in r["rows"]]
+    report = (fitted.path / "report.html").read_text(encoding="utf-8")
+    assert ("MAP under the higher floor" in report) == (min(lows) < 80)
     assert any("That target is" in line for line in store.load(fitted.path).facts.evidence.finding)
 
 

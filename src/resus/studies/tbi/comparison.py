@@ -34,7 +34,7 @@ from resus.studies.tbi.settings import Limits
 from resus.studies.tbi.vitals import advised, position
 from resus.tables.table import Table
 
-_RAISED = "The rule's MAP band is raised to this patient's floor"
+_RAISED = "MAP band is raised to this patient's floor"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

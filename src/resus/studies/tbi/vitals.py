@@ -126,7 +126,8 @@ def within(values: Floats, bands: Floats) -> Bools:
 
 def doubts_of_the_gcs(vitals: Sequence[Vital]) -> dict[str, Node]:
     """In words, each reason for the higher floor other than a low score, and when it holds."""
-    found, untested = {}, _lately(_is_untested())
+    found: dict[str, Node] = {}
+    untested = _lately(_is_untested())
     for vital in vitals:
         if vital.severe_low > vital.low:
             raised = f"{vital.label} floor is {vital.severe_low:g} because"
