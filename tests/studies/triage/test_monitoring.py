@@ -82,6 +82,8 @@ def test_late_outcomes_are_no_signal_and_changed_ones_are(runs, year):
     late = changed(year, (MONTH > 10) | ((MONTH > 6) & is_critical), critical_care=None)
     run = resus.validate(path, late)
     assert run.summary["drift"] == [] and "Only some are in for 2024-07" in told(run.result)
+    assert run.result.performance.visits.frame["date"].max() < date(2024, 7, 1)
+    assert run.result.monitoring.months.total().sum() == year.height
     unrelated = (pl.col("patient_id") % 6 == 0).cast(pl.Int32)
     found = signals(resus.validate(path, changed(year, MONTH > 6, critical_care=unrelated)))
     assert found == [("2024-07", "calibration", None), ("2024-07", "auroc", None)]

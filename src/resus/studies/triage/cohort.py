@@ -17,7 +17,7 @@ from resus.tables.table import Table
 OUTCOME = "critical_care"
 NO_AGE, CHILD = "Age unknown", f"Under {ADULT_YEARS} years old"
 DEAD, INCOMPLETE = "Dead on arrival", "Incomplete record"
-NO_OUTCOME = "Outcome unknown"
+NO_OUTCOME, PARTLY_IN = "Outcome unknown", "In a month with only some of its outcomes"
 
 
 def cohort(table: Table) -> Cohort:
@@ -26,8 +26,10 @@ def cohort(table: Table) -> Cohort:
     return found
 
 
-def eligible(table: Table, refused: Sequence[Refusal]) -> Cohort:
-    """The patients whom the model scores, and whose outcome is known."""
+def eligible(
+    table: Table, refused: Sequence[Refusal], partly_in: pl.Series | None = None
+) -> Cohort:
+    """The patients whom the model scores, and whose outcome is known, less the rows `partly_in`."""
     holds = compute(graph.join([r.when for r in refused]), table.frame, np.bool_)
     rules: dict[str, pl.Expr] = {}
     for refusal, applies in zip(refused, holds.T, strict=True):
@@ -37,7 +39,10 @@ def eligible(table: Table, refused: Sequence[Refusal]) -> Cohort:
         # Reasons that start alike are counted together.
         reason = refusal.reason.partition(":")[0]
         rules[reason] = rules.get(reason, pl.lit(False)) | answer
-    return exclude(table.frame, rules | {NO_OUTCOME: pl.col(OUTCOME).is_null()})
+    rules[NO_OUTCOME] = pl.col(OUTCOME).is_null()
+    if partly_in is not None:
+        rules[PARTLY_IN] = pl.col("row").is_in(partly_in.implode())
+    return exclude(table.frame, rules)
 
 
 def refusals(inputs: Sequence[Input], method: str) -> tuple[Refusal, ...]:

@@ -17,7 +17,7 @@ from resus.studies.triage.cohort import OUTCOME, cohort, eligible
 from resus.studies.triage.evaluation import evaluate
 from resus.studies.triage.inputs import Input, inputs_of
 from resus.studies.triage.logistic import fit_plain_logistic
-from resus.studies.triage.monitoring import GAPS, monitor, watched_visits
+from resus.studies.triage.monitoring import GAPS, in_partial_months, monitor, watched_visits
 from resus.studies.triage.monitoring_result import Monitoring, MonitoringResult
 from resus.studies.triage.recommended.effects import learned_effects
 from resus.studies.triage.result import Development, TriageResult
@@ -73,7 +73,11 @@ def fit(table: Table) -> TriageResult:
 
 
 def validate(model: Model, table: Table) -> TriageResult | MonitoringResult:
-    included, facts = eligible(table, model.policies["full"].refusals), TriageFacts.of(model.facts)
+    refused, facts = model.policies["full"].refusals, TriageFacts.of(model.facts)
+    included = eligible(table, refused)
+    # The outcomes that come first are seldom like the rest.
+    if len(partly_in := in_partial_months(included)):
+        included = eligible(table, refused, partly_in)
     frame = included.included
     has_outcomes = watched_visits(included)[OUTCOME].count() > 0
     if not has_outcomes and (monitoring := monitor(model, table, included, None)):

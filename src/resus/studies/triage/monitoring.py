@@ -18,7 +18,7 @@ from resus.model.facts.triage import TriageFacts
 from resus.model.model import Model
 from resus.model.score import score
 from resus.studies.triage import workload
-from resus.studies.triage.cohort import INCOMPLETE, NO_AGE, NO_OUTCOME, OUTCOME
+from resus.studies.triage.cohort import INCOMPLETE, NO_AGE, NO_OUTCOME, OUTCOME, PARTLY_IN
 from resus.studies.triage.evaluation import subgroup
 from resus.studies.triage.monitoring_result import Aspect, Monitoring, Signal, Watched
 from resus.studies.triage.performance import ScoredVisits, SubgroupMetrics
@@ -46,7 +46,7 @@ _NEARLY_ALL = 0.9
 _CLOSING_VISITS = 7
 
 _ALERTED, _BY_RULE, _NOT_SCORED = "Patients alerted", "Alerted by a rule", "Not scored"
-GAPS = (NO_AGE, INCOMPLETE, NO_OUTCOME)
+GAPS = (NO_AGE, INCOMPLETE, NO_OUTCOME, PARTLY_IN)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +59,16 @@ def watched_visits(cohort: Cohort) -> pl.DataFrame:
     """The included, and those left out for a gap in their record, since gaps are to be watched."""
     for_a_gap = pl.col("reason").cast(pl.String).is_in(GAPS)
     return pl.concat([cohort.included, cohort.excluded.filter(for_a_gap).drop("reason")])
+
+
+def in_partial_months(cohort: Cohort) -> pl.Series:
+    """The rows of the visits in months that have only some of their outcomes so far."""
+    frame = watched_visits(cohort)
+    if (months := periods.divided(_by_date_alone(frame), "month")) is None:
+        return frame["row"].clear()
+    known = months.total(frame[OUTCOME].is_not_null().to_numpy())
+    is_partial = (known > 0) & ~_has_its_outcomes(known, months.total())
+    return frame["row"].filter((months.index >= 0) & is_partial[months.index])
 
 
 def monitor(
