@@ -97,6 +97,21 @@ def test_field_deaths_count_where_only_hospitals_give_outcomes():
     ]
 
 
+def test_hospital_outcomes_that_are_missing_do_not_lower_survival():
+    kinds = {
+        ("bystander", 1, "none", 1, 0, 1, 1): 60,
+        ("bystander", 1, "none", 0, 1, 0, None): 500,
+        ("bystander", 1, "none", 1, 0, 0, None): 240,
+        ("bystander", 1, "none", 1, 0, None, None): 200,
+    }
+    summary = resus.describe("ohca", arrests(kinds)).summary
+    # A fifth of the half who were transported, where 60 of the 800 known would be 7.5%.
+    for survival in (summary["outcome"], summary["utstein"]["survival"]):
+        assert survival["value"] == pytest.approx(0.1)
+        error = np.sqrt(0.25 * 0.2 * 0.8 / 300 + 0.04 * 0.25 / 1000)
+        assert survival["high"] - survival["low"] == pytest.approx(3.92 * error, rel=0.01)
+
+
 def test_every_site_is_named_and_only_the_poor_one_is_flagged():
     frame = resus.simulate("ohca", patients=20_000, scenario="null").drop("crew", strict=False)
     rng = np.random.default_rng(0)

@@ -18,6 +18,7 @@ from resus.evaluate.control_chart import (
     p_chart,
 )
 from resus.evaluate.discrimination import rarer_count
+from resus.evaluate.estimate import Interval, proportion
 from resus.evaluate.periods import Periods
 from resus.evaluate.results import Analysis
 from resus.evaluate.sites import SiteComparison, compare_sites
@@ -40,6 +41,28 @@ class Measure:
     # Yes, no or unknown.
     answer: pl.Expr
     among: pl.Expr = field(default_factory=lambda: pl.lit(True))
+    # Yes or no. The known on each side stand for that side's unknown.
+    stratum: pl.Expr | None = None
+
+    def weighted(self, frame: pl.DataFrame) -> Interval | None:
+        """The share, post-stratified. None where all the known are in one stratum.
+
+        With n patients, of whom a share w are in a stratum where p of the k known say yes, it is
+        P = sum(wp), with the variance sum(w²p(1 - p) / k + w(p - P)² / n). Wilson's interval is on
+        the number of patients that gives that variance.
+        """
+        if self.stratum is None:
+            return None
+        side, answers = groups.holds(frame, self.stratum), self.of(frame)
+        yes, known, unknown = (np.bincount(side, chosen, 2) for chosen in answers)
+        if not (known.all() and 0 < yes.sum() < known.sum()):
+            return None
+        size, own = known + unknown, yes / known
+        weight = size / size.sum()
+        share = weight @ own
+        variance = weight @ (weight * own * (1 - own) / known + (own - share) ** 2 / size.sum())
+        worth = share * (1 - share) / variance
+        return proportion(float(share * worth), float(worth))
 
     def of(self, frame: pl.DataFrame) -> tuple[Bools, Bools, Bools]:
         """Whose answer is yes, whose is known, and whose is unknown."""

@@ -13,7 +13,7 @@ from resus.evaluate.small_counts import any_small
 from resus.report import prose
 from resus.report.baseline import baseline
 from resus.report.blocks import Findings
-from resus.report.cells import Cell, count, share
+from resus.report.cells import Cell, count
 from resus.report.description import figures, tables
 from resus.report.who import Who, who
 from resus.tables.column import Column
@@ -45,7 +45,7 @@ def headline(result: Description, measure: Measure, within: Measure | None = Non
     if any_small(*counts, min_count=min_count):
         stated = [known] if int(known) >= min_count else []
         return Headline(int(known) * len(stated), Cell("hidden", None), stated)
-    return Headline(int(known), share(yes, known), (yes, known))
+    return Headline(int(known), tables.share_of(measure, frame), (yes, known))
 
 
 def findings(

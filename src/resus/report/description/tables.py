@@ -10,10 +10,16 @@ from resus.arrays import Bools
 from resus.evaluate.description import Description, Measure, Trend
 from resus.evaluate.periods import Periods
 from resus.report.blocks import Grid
-from resus.report.cells import Row, count, decimal, percent, points, share
+from resus.report.cells import Cell, Row, count, decimal, percent, points, share
 from resus.report.who import who
 
 SIDES = {1: "above", -1: "below", 0: ""}
+
+
+def share_of(measure: Measure, frame: pl.DataFrame) -> Cell:
+    yes, known, _ = (who(frame, chosen) for chosen in measure.of(frame))
+    weighted = measure.weighted(frame)
+    return percent(weighted).revealing(yes, known - yes) if weighted else share(yes, known)
 
 
 def measures(name: str, frame: pl.DataFrame, listed: Mapping[str, Sequence[Measure]]) -> Grid:
@@ -23,8 +29,9 @@ def measures(name: str, frame: pl.DataFrame, listed: Mapping[str, Sequence[Measu
         rows.append([heading, "", "", ""])
         for measure in own:
             yes, known, _ = (who(frame, chosen) for chosen in measure.of(frame))
-            found: Row = [count(yes), count(known), share(yes, known)]
-            found = found if int(known) else ["", "", "not recorded"]
+            found: Row = ["", "", "not recorded"]
+            if int(known):
+                found = [count(yes), count(known), share_of(measure, frame)]
             rows.append([f"  {measure.label}", *found])
     return Grid(name, ["", "Yes", "Known in", "Share"], rows)
 

@@ -24,8 +24,11 @@ COMPARATOR = BY_BYSTANDER & _SHOCKABLE
 HELPED = pl.col("had_bystander_cpr") | pl.col("bystander_aed")
 _NOT_BY_EMS = ~BY_EMS.fill_null(False)
 
-SURVIVED = Measure("Survived to discharge", pl.col("survived"))
-UTSTEIN_SURVIVAL = Measure("Utstein survival", pl.col("survived"), COMPARATOR)
+# A termination, where those have an outcome more often than the transported do.
+_BETTER_KNOWN = pl.col("is_better_known")
+
+SURVIVED = Measure("Survived to discharge", pl.col("survived"), stratum=_BETTER_KNOWN)
+UTSTEIN_SURVIVAL = Measure("Utstein survival", pl.col("survived"), COMPARATOR, _BETTER_KNOWN)
 ROSC = Measure("ROSC on scene", pl.col("rosc_on_scene"))
 RECOVERY = Measure("Good recovery", pl.col("good_neuro"))
 RECOVERY_OF_SURVIVORS = Measure("Good recovery in survivors", RECOVERY.answer, SURVIVED.answer)
@@ -59,7 +62,8 @@ def describe(table: Table) -> OhcaDescription:
     """Of every arrest in which resuscitation was attempted, at any age and of any cause."""
     arrests = exclude(table.frame, cohort.not_treated_arrests(table))
     frame, hospital_outcomes = _with_survival(arrests.included)
-    frame = _with_answers(frame, table)
+    is_better_known = pl.col("terminated") & (hospital_outcomes == "patchy")
+    frame = _with_answers(frame, table).with_columns(is_better_known=is_better_known)
     case_mix = {c.label: pl.col(c.name) for c in table.columns if c.name in _CASE_MIX}
     case_mix[BYSTANDER_CPR.label] = BYSTANDER_CPR.answer
     return OhcaDescription(
