@@ -179,7 +179,7 @@ def test_a_band_is_no_finer_than_a_chart_and_holds_both_of_its_edges(model, as_t
     assert within(readings, np.array([band]))[:, 0].tolist() == [False, True, True, False]
     edges = {name: graph.constant(value) for name, value in zip(BANDS, band * 2, strict=True)}
     at_edges = as_table(first.head(4).with_columns(map_mmhg=readings)).frame
-    said = compute(position(advised(Limits()), edges), at_edges)[:, 0]
+    said = compute(position(advised(Limits()), edges, {}), at_edges)[:, 0]
     assert ["MAP is in the band" in words for words in said] == [False, True, True, False]
 
 
