@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from scipy.special import expit, ndtri
+from scipy.stats import poisson
 from sklearn.metrics import roc_auc_score
 
 from resus.evaluate.estimate import Estimate
@@ -138,6 +139,20 @@ def test_risks_pool_to_an_independent_calculation_and_a_site_with_no_events_coun
     assert found.observed_over_expected.overall.value == pytest.approx(outcome.sum() / risk.sum())
     assert found.observed_over_expected.sites["2"].high > 0.3
     assert (list(found.calibration_slope.sites), found.calibration_intercept) == (["0", "1"], None)
+
+
+def test_with_no_events_the_upper_limit_of_their_ratio_is_the_exact_one():
+    none = [(np.full(patients, 0.01), np.zeros(patients, bool)) for patients in (100, 300)]
+    found = risks(none).observed_over_expected
+    mixed = risks([none[0], visits(np.random.default_rng(0), 3000)]).observed_over_expected
+    for ratio, expected in (
+        (found.overall, 4),
+        (found.sites["1"], 3),
+        (mixed.sites["0"], 1),
+    ):
+        assert (ratio.value, ratio.low) == (0, 0)
+        assert poisson.pmf(0, ratio.high * expected) == pytest.approx(0.025)
+    assert found.prediction.high >= found.overall.high
 
 
 def test_many_sites_of_a_few_events_each_cover_the_truth():

@@ -1,13 +1,17 @@
 """One model's or one score's discrimination and calibration, over all the sites."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from resus.evaluate.discrimination import FEW_EVENTS, auroc_variance
+from resus.evaluate.estimate import Interval
 from resus.evaluate.pooling.measures import BySite, by_site
 from resus.evaluate.pooling.shares import Measured, RiskShare
+
+# The exact upper 95% limit of a Poisson mean, where the count is 0.
+_MOST_IF_NONE = -np.log(0.025)
 
 
 @dataclass(frozen=True)
@@ -40,7 +44,7 @@ def pooled_risk(shares: Mapping[str, RiskShare]) -> PooledRisk:
         patients={site: share.patients for site, share in shares.items()},
         events=sum(share.events for share in shares.values()),
         auroc=by_site(_areas(shares, pairs), pairs, "logit"),
-        observed_over_expected=by_site(_ratios(shares), expected, "log"),
+        observed_over_expected=_observed_over_expected(shares, expected),
         calibration_intercept=by_site(intercepts, expected) if all(intercepts.values()) else None,
         calibration_slope=by_site(slopes, pairs),
     )
@@ -58,6 +62,28 @@ def _areas(shares: Mapping[str, RiskShare], pairs: Mapping[str, float]) -> dict[
             error = np.sqrt(auroc_variance(mean, events, patients - events))
             areas[site] = Measured(value=areas[site].value, standard_error=error)
     return areas
+
+
+def _observed_over_expected(
+    shares: Mapping[str, RiskShare], expected: Mapping[str, float]
+) -> BySite | None:
+    """A ratio of 0 has no logarithm, so its upper limit is Poisson's exact one."""
+    found = by_site(_ratios(shares), expected, "log")
+    if found is None:
+        return None
+
+    def exact_at_zero(ratio: Interval, *sites: str) -> Interval:
+        if ratio.value > 0:
+            return ratio
+        return Interval(0.0, 0.0, float(_MOST_IF_NONE / sum(expected[site] for site in sites)))
+
+    overall, new = exact_at_zero(found.overall, *found.sites), found.prediction
+    return replace(
+        found,
+        overall=overall,
+        prediction=new and replace(new, high=max(new.high, overall.high)),
+        sites={site: exact_at_zero(ratio, site) for site, ratio in found.sites.items()},
+    )
 
 
 def _ratios(shares: Mapping[str, RiskShare]) -> dict[str, Measured]:
