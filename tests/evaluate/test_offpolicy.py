@@ -28,7 +28,10 @@ def test_three_patients_by_hand():
     overlap = offpolicy.overlap(THREE, ONES, np.array([True, True, False]))
     assert (overlap.followed, overlap.effective_events) == (2, 1)
     assert overlap.effective_patients == pytest.approx(9.25**2 / (64 + 1.25**2))
-    assert "effective sample is 1 of 3" in overlap.shortfall()
+    assert "effective sample is 1 of 3" in overlap.shortfall(
+        offpolicy.Minimums(effective_patients=3)
+    )
+    assert overlap.shortfall().startswith("it is for fewer than")
 
 
 def null_world(patients, seed):

@@ -10,6 +10,7 @@ from scipy import stats
 from resus.evaluate import subgroups
 from resus.evaluate.confounding import Sensitivity
 from resus.evaluate.estimate import Estimate, Interval
+from resus.evaluate.offpolicy import Overlap
 from resus.evaluate.results import PolicyResult
 from resus.evaluate.variance import Adjustment
 from resus.report import prose
@@ -103,3 +104,19 @@ def test_factors_that_lie_together_are_named_in_the_legend():
     confounding(Sensitivity(GAIN, 0.01, dict.fromkeys("abcde", (2, 3))))[1].draw(canvas)
     named = [text.get_text() for text in canvas.legends[0].get_texts()]
     assert named[2:] == [*"abcd", "Other recorded factors"] and not canvas.axes[0].texts
+
+
+@pytest.mark.parametrize(
+    ("patients", "followed", "texts"),
+    [
+        (1200, 5, ("1,200", "5")),
+        (1200, 3, ("1,200", "under 5")),
+        (1200, 1197, ("1,200", "over 1,195")),
+        (3, 0, ("under 5", "0")),
+    ],
+)
+def test_few_who_followed_a_policy_or_who_did_not_are_not_counted(patients, followed, texts):
+    shown = exhibits.overlap_shown(Overlap(patients, followed, 1, 1, 1, 0), min_count=5)
+    cells = shown["patients"], shown["followed"]
+    assert tuple(cell.text for cell in cells) == texts
+    assert [cell.data is None for cell in cells] == [text[0].isalpha() for text in texts]

@@ -106,6 +106,9 @@ class Overlap:
 
     def shortfall(self, minimums: Minimums = MINIMUMS) -> str | None:
         """Why the value is not estimable, or None. A figure is rounded away from its limit."""
+        if self.patients < minimums.effective_patients:
+            # The count itself may be too small to show.
+            return f"it is for fewer than {minimums.effective_patients:g} patients here"
         if self.effective_patients < minimums.effective_patients:
             return (
                 f"the effective sample is {floor(self.effective_patients):,} of {self.patients:,} "

@@ -2,13 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 import polars as pl
 from matplotlib.figure import Figure as Canvas
 
 from resus.arrays import Bools
 from resus.evaluate.estimate import Estimate, Interval
+from resus.evaluate.offpolicy import Overlap
 from resus.evaluate.results import PolicyResult
+from resus.evaluate.small_counts import any_small
 from resus.evaluate.subgroups import LARGEST_SITES as LARGEST_SITES
 from resus.evaluate.variance import ENOUGH_SITES as ENOUGH_SITES
 from resus.report.blocks import Figure, Grid
@@ -20,6 +23,20 @@ from resus.report.prespecified import OF_A_POLICY, factors_table
 from resus.report.who import who
 
 GAIN_AXIS = "Gain in survival, percentage points"
+
+
+def overlap_shown(overlap: Overlap, min_count: int) -> dict[str, Any]:
+    """Its fields for a table, a sentence or the summary, with a bound for a small count."""
+
+    def shown(patients: int, others: int = 0) -> Cell:
+        if any_small(patients, min_count=min_count):
+            return Cell(f"under {min_count}", None)
+        if patients and any_small(others, min_count=min_count):
+            return Cell(f"over {patients + others - min_count:,}", None)
+        return Cell(f"{patients:,}", patients)
+
+    followed = shown(overlap.followed, overlap.patients - overlap.followed)
+    return vars(overlap) | {"patients": shown(overlap.patients), "followed": followed}
 
 
 def gains_figure(

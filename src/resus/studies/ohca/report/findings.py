@@ -12,6 +12,7 @@ from resus.evaluate.offpolicy import MINIMUMS
 from resus.evaluate.small_counts import any_small
 from resus.report.blocks import Findings
 from resus.report.cells import Cell
+from resus.report.policy.exhibits import overlap_shown
 from resus.report.policy.findings import policy_findings
 from resus.report.who import who
 from resus.studies.ohca.comparison import OhcaComparison
@@ -23,9 +24,7 @@ from resus.studies.ohca.recommended.advice import BEST_FIXED, FULL, PROTOCOL
 from resus.studies.ohca.recommended.leaving import LEAST_ADVANTAGE
 from resus.studies.ohca.recommended.protocol import MOST_INPUTS, MOST_ROWS
 from resus.studies.ohca.report import figures, first_page, patients, tables
-from resus.studies.ohca.report.gains import (
-    gain_summary,
-)
+from resus.studies.ohca.report.gains import gain_summary
 from resus.studies.ohca.report.outlook import OutlookExhibits
 from resus.studies.ohca.report.rules import RuleExhibits
 from resus.studies.ohca.result import OhcaResult
@@ -136,7 +135,7 @@ def _summary(
         return {
             **gain_summary(policy, costs),
             "change_a_year": result.arrests_a_year and ahead.changes(policy, costs),
-            "overlap": policy.overlap,
+            "overlap": overlap_shown(policy.overlap, result.table.settings.report.min_count),
             "share_advised": advised[name],
             **(ahead.summary(outlook) if outlook else {}),
         }

@@ -10,6 +10,7 @@ from resus.arrays import Floats
 from resus.evaluate import groups
 from resus.report.blocks import Grid
 from resus.report.cells import Cell, Row, count, decimal, percent, points, share
+from resus.report.policy.exhibits import overlap_shown
 from resus.report.who import who
 from resus.studies.ohca.evaluation.costs import SceneCosts
 from resus.studies.ohca.evaluation.gains import PolicyEstimate
@@ -171,11 +172,12 @@ def share_advised(frame: pl.DataFrame, policy: PolicyEstimate) -> Cell:
 
 
 def overlap(result: OhcaResult, advised: Mapping[str, Cell]) -> Grid:
+    min_count = result.table.settings.report.min_count
     rows: list[Row] = [
         [
             NAMES[name],
             advised[name],
-            decimal(policy.overlap.followed, 0),
+            overlap_shown(policy.overlap, min_count)["followed"],
             decimal(policy.overlap.effective_patients, 0),
             decimal(policy.overlap.mean_weight, 2),
             percent(policy.overlap.unsupported_share),

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from resus.report.blocks import Findings
+from resus.report.policy.exhibits import overlap_shown
 from resus.studies.tbi.paper import curve, importance, process, state
 from resus.studies.tbi.paper.process import CLINICIANS, POLICY
 from resus.studies.tbi.report.findings import stays_findings
@@ -21,7 +22,7 @@ def findings(result: Wd3qneResult) -> Findings:
     own = _own_estimates(result)
     summary = {
         "test_patients": result.stays.patients,
-        "overlap": result.overlap,
+        "overlap": overlap_shown(result.overlap, result.table.settings.report.min_count),
         "effective_sample_size": effective,
         "per_window_gain": per_window.gain,
         "per_window": checks if per_window.gain else {},

@@ -9,6 +9,7 @@ from resus.arrays import Floats, Ints
 from resus.evaluate.offpolicy import MINIMUMS
 from resus.report.blocks import Grid
 from resus.report.cells import Row, decimal, percent, points
+from resus.report.policy.exhibits import overlap_shown
 from resus.studies.tbi.paper.process import ACTIONS, BANDS, CLINICIANS, POLICY
 from resus.studies.tbi.result import Wd3qneResult
 
@@ -17,9 +18,10 @@ LEADING_INPUTS = 5
 
 def overlap(result: Wd3qneResult) -> Grid:
     found = result.overlap
+    counts = overlap_shown(found, result.table.settings.report.min_count)
     rows: list[Row] = [
-        ["Patients who were ever advised", decimal(found.patients, 0), ""],
-        ["Who followed the policy throughout", decimal(found.followed, 0), ""],
+        ["Patients who were ever advised", counts["patients"], ""],
+        ["Who followed the policy throughout", counts["followed"], ""],
         [
             "Effective sample size",
             decimal(found.effective_patients, 1),
