@@ -4,6 +4,8 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import resus
+from resus.evaluate.estimate import Interval
+from resus.studies.triage.report.own_scores import is_off
 from resus.tables import config
 from tests.studies.triage.test_triage_report import told
 
@@ -128,3 +130,8 @@ def test_scores_are_comparators_of_a_model_and_never_its_inputs(visits):
     assert set(resus.validate(run, later).summary["scores"]) == {"true", "spo2"}
     other = resus.validate(run, later, config={"scores": {"ktas": {"worse": "lower"}}}).summary
     assert other["scores"]["ktas"]["auroc"] == other["comparators"]["KTAS"]["auroc"]
+
+
+def test_risks_are_not_called_off_beside_a_limit_that_is_printed_as_one():
+    assert not is_off(Interval(0.92, 0.85, 0.997)) and not is_off(Interval(1.1, 1.004, 1.2))
+    assert is_off(Interval(0.92, 0.85, 0.994)) and is_off(Interval(1.1, 1.006, 1.2))

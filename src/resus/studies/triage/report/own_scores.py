@@ -70,8 +70,13 @@ def shared_context(scores: Mapping[str, ScorePerformance], min_count: int) -> di
 
 
 def is_off(ratio: Estimate | Interval) -> bool:
-    """Surely not 1, and by enough to matter: a national registry can show any gap."""
-    return not ratio.low <= 1 <= ratio.high and abs(ratio.value - 1) > WORTH_SAYING
+    """Surely not 1, and by enough to matter: a national registry can show any gap.
+
+    The limits are judged as they are printed, since one that rounds to 1 would belie the words.
+    """
+    return (
+        not round(ratio.low, 2) <= 1 <= round(ratio.high, 2) and abs(ratio.value - 1) > WORTH_SAYING
+    )
 
 
 def ranked(comparisons: Mapping[str, ComparatorPerformance]) -> dict[str, Any]:
