@@ -11,7 +11,7 @@ from resus.model import graph
 from resus.model.facts.ohca import OhcaFacts
 from resus.model.model import Model, Policy, Refusal
 from resus.service.pages import page_html
-from resus.studies.ohca.cohort import OUT_OF_SCOPE
+from resus.studies.ohca.scope import OUT_OF_SCOPE
 
 NIGHT = datetime(2030, 1, 2, 2, 14, tzinfo=UTC)
 

@@ -20,7 +20,6 @@ from resus.model.facts.ohca import (
 )
 from resus.model.graph import Node
 from resus.model.model import Model, Policy, Refusal
-from resus.studies.ohca.cohort import OUT_OF_SCOPE
 from resus.studies.ohca.evaluation.costs import SceneCosts, change_in_costs, usual_costs
 from resus.studies.ohca.evaluation.gains import PolicyEstimate, ScoredCohort
 from resus.studies.ohca.recommended.advice import (
@@ -32,6 +31,7 @@ from resus.studies.ohca.recommended.advice import (
     unless,
 )
 from resus.studies.ohca.recommended.protocol import Protocol
+from resus.studies.ohca.scope import OUT_OF_SCOPE
 from resus.studies.ohca.settings import Limits
 from resus.studies.ohca.timeline import CYCLE_MIN, timeline
 from resus.studies.ohca.windows import THEN, window

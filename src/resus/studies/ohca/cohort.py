@@ -4,11 +4,9 @@ from dataclasses import replace
 
 import polars as pl
 
-from resus.columns.common import ADULT_YEARS
 from resus.errors import InputError
-from resus.model import graph
-from resus.model.model import Refusal
 from resus.studies.ohca.plan import RECOVERED, adjust_only
+from resus.studies.ohca.scope import EXCLUSIONS, NOT_TREATED_ARRESTS
 from resus.studies.ohca.selection_bias import selection_bias
 from resus.studies.ohca.timeline import HORIZON_MIN, RESUSCITATION_MIN
 from resus.tables.flow import Cohort, exclude
@@ -16,18 +14,6 @@ from resus.tables.mapping import headers
 from resus.tables.table import Table
 
 LONG_SCENE = f"On scene for over {HORIZON_MIN} minutes without ROSC"
-
-OUT_OF_SCOPE = (
-    Refusal("not_scored", "This is not a cardiac arrest", graph.number("cardiac_arrest").equals(0)),
-    Refusal("not_scored", "Resuscitation was not attempted",
-            graph.number("resuscitation_attempted").equals(0)),
-    Refusal("not_scored", "Under 18 years: this model is for adults",
-            graph.number("age") < ADULT_YEARS),
-    Refusal("not_scored", "The cause is not medical", graph.number("medical_cause").equals(0)),
-    Refusal("not_scored", "There is a do-not-resuscitate order", graph.number("dnr").equals(1)),
-    Refusal("not_scored", "The arrest began during transport",
-            graph.number("arrest_in_transport").equals(1)),
-)  # fmt: skip
 
 _CANNOT_TELL = pl.lit(None, pl.Boolean)
 _ROSC_AFTER_DEPARTURE = pl.col("rosc_min") > pl.col("scene_min")
@@ -46,8 +32,7 @@ def not_treated_arrests(table: Table) -> dict[str, pl.Expr]:
     return {
         "Repeats an earlier row": _repeats(table),
         "Amended by a later row": _amended(table),
-        "Not a cardiac arrest": ~pl.col("cardiac_arrest"),
-        "Resuscitation not attempted": ~pl.col("resuscitation_attempted"),
+        **{one.label: one.holds for one in NOT_TREATED_ARRESTS},
     }
 
 
@@ -59,12 +44,7 @@ def select(table: Table, *, drop_long_scenes: bool) -> Cohort:
             f"{table.name} has no terminated, so each termination would count as a transport "
             f"under CPR. {headers.not_read('terminated', header)}"
         )
-    rules = not_treated_arrests(table) | {
-        "Under 18 years": pl.col("age") < ADULT_YEARS,
-        "Cause not medical": ~pl.col("medical_cause"),
-        "Do-not-resuscitate order": pl.col("dnr"),
-        "Arrest began during transport": pl.col("arrest_in_transport"),
-    }
+    rules = not_treated_arrests(table) | {one.label: one.holds for one in EXCLUSIONS}
     unusable = {
         # The reader empties an impossible cell, and an empty `rosc_min` would mean no ROSC.
         "Impossible time on scene or time to ROSC": faulty(table, "scene_min", "rosc_min"),

@@ -6,11 +6,11 @@ from resus.model import graph
 from resus.model.facts.ohca import OhcaFacts, SavedCondition, SavedRow, SceneLimits
 from resus.model.model import Model, Policy, Refusal
 from resus.studies.ohca import assemble
-from resus.studies.ohca.cohort import OUT_OF_SCOPE
 from resus.studies.ohca.evaluation.costs import SceneCosts
 from resus.studies.ohca.evaluation.rule_gains import RuleEstimate
 from resus.studies.ohca.recommended.advice import FULL, PROTOCOL
 from resus.studies.ohca.rules import beyond_default_limits
+from resus.studies.ohca.scope import OUT_OF_SCOPE
 from resus.studies.ohca.settings import Limits
 from resus.studies.ohca.timeline import CYCLE_MIN
 from resus.studies.ohca.windows import THEN

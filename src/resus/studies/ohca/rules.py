@@ -5,12 +5,12 @@ from typing import Any, ClassVar, Self, TypeAlias
 
 from pydantic import Field, field_validator, model_validator
 
-from resus.columns.common import ADULT_YEARS
 from resus.columns.ohca import A_DAY_MIN
 from resus.model import graph
 from resus.model.facts.ohca import SavedCondition, SavedRow
 from resus.model.graph import Node
 from resus.studies import user_rules
+from resus.studies.ohca.scope import EXCLUSIONS
 from resus.studies.ohca.settings import Limits
 from resus.tables.column import Column
 from resus.tables.settings import RuleRow, Settings
@@ -19,14 +19,7 @@ from resus.tables.settings import RuleRow, Settings
 class WindowRow(RuleRow):
     """With neither time, the row's patients get usual care."""
 
-    OUT_OF_SCOPE: ClassVar[Mapping[str, Any]] = {
-        "age": {"below": ADULT_YEARS},
-        "cardiac_arrest": False,
-        "resuscitation_attempted": False,
-        "medical_cause": False,
-        "dnr": True,
-        "arrest_in_transport": True,
-    }
+    OUT_OF_SCOPE: ClassVar[Mapping[str, Any]] = {one.column: one.when for one in EXCLUSIONS}
 
     stay_min: int | None = Field(
         default=None, ge=0, le=A_DAY_MIN, description="No crew leaves under CPR before this minute"
