@@ -1,5 +1,6 @@
 """The threshold, other sites and other models."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ from sklearn.metrics import roc_auc_score
 import resus
 from resus.model import store
 from resus.studies.triage import workload
+from resus.studies.triage.report import findings
 from resus.studies.triage.sites import leave_each_out
 from tests.service.serving import client_of
 from tests.studies.triage.test_triage_report import RELEASED, told
@@ -84,6 +86,19 @@ def test_a_new_threshold_reaches_predict_the_service_and_the_card(runs, later, t
     change = after["alert"].mean() - before["alert"].mean()
     assert pair["alert_rate_change"]["value"] == pytest.approx(change)
     assert pair["auroc_lead"]["value"] == 0 and pair["overlap"]["status"] == "checked"
+
+
+def test_a_new_threshold_drops_just_the_lines_that_it_outdates(runs, later, monkeypatch):
+    monkeypatch.setattr(findings, "weak_subgroups", lambda _: {"sex male": 0.5})
+    old = runs("triage").path
+    tested = [resus.validate(resus.threshold(old, risk=risk), later[:2000]) for risk in (0.02, 0.9)]
+    first, second = (run.summary["finding"] for run in tested)
+    model = store.load(old)
+    for finding in (first, second):
+        evidence = model.facts.evidence.model_copy(update={"finding": finding})
+        facts = model.facts.model_copy(update={"evidence": evidence})
+        _, _, *kept = findings.of_a_new_threshold(replace(model, facts=facts))
+        assert kept == [line for line in first[1:] if line in second]
 
 
 def test_a_workload_below_the_rules_own_is_said_to_be_out_of_reach(runs):

@@ -4,13 +4,12 @@ import re
 from typing import Literal
 
 from resus.clinical.tbi_limits import BANDS, band_in_words
+from resus.model.reason_words import NOT_RECOGNISED, OF_A_RULE
 from resus.service.fhir.assess import Assessment
 from resus.service.fhir.readings import Reading
 from resus.service.served import Prediction
 
 Urgency = Literal["info", "warning", "critical"]
-# How a triage model starts the sentences that tell of an alert by rule.
-_RULE = re.compile("Dangerous|Extreme|Time-critical|NEWS2")
 _DESPITE_DANGER = {
     "ok": "The model does not alert",
     "usual_care": "No advice",
@@ -28,7 +27,7 @@ def headline(assessment: Assessment) -> tuple[str, Urgency]:
         return f"DANGEROUS in an adult: {danger}. {model}", "critical"
     if answer["status"] == "not_scored" and answer.get("alert"):
         # A card's summary is cut short, so the danger goes before the cause of the refusal.
-        reason = sorted(_sentences(answer["reason"]), key=lambda words: not _RULE.match(words))
+        reason = sorted(_sentences(answer["reason"]), key=lambda one: not one.startswith(OF_A_RULE))
         return f"ALERT, not scored. {'. '.join(reason)}", "critical"
     if answer["status"] == "not_scored":
         return f"Not scored, assess the patient yourself. {answer['reason']}", "warning"
@@ -116,7 +115,7 @@ def _triage(assessment: Assessment) -> tuple[str, Urgency]:
     risk = f"risk of critical care {size}"
     if answer["alert"]:
         return f"ALERT, {risk}. {answer['reason'] or ''}".strip(), "critical"
-    doubts = [words for words in _sentences(answer["reason"]) if "not recognised" in words]
+    doubts = [words for words in _sentences(answer["reason"]) if NOT_RECOGNISED in words]
     if doubts := list(filter(None, [*doubts, assessment.case.caution])):
         return f"Cannot tell, assess the patient yourself. {'. '.join(doubts)}", "warning"
     if lacking:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from resus.model import graph
 from resus.model.graph import Node
+from resus.model.reason_words import DANGEROUS, EXTREME, NOT_RECOGNISED, TIME_CRITICAL
 from resus.studies.triage.extremes import LEAST_RISK
 from resus.studies.triage.inputs import Input, unknown
 from resus.studies.triage.rules import HIGH_NEWS2, Rules
@@ -11,10 +12,9 @@ from resus.studies.triage.training import RiskModel
 
 # An input is named as a reason if it changes the odds by about a fifth or more.
 WORTH_NAMING = 0.2
-# Every interface, and users' own programs, look for "not recognised".
-STRANGE_COMPLAINT = "Complaint not recognised in full, so a threat to life is not ruled out"
-NO_VITAL_SIGNS = "No vital signs were recorded, so any danger in them is not recognised"
-CONTRADICTION = "Readings disagree, so a danger in them is not recognised: "
+STRANGE_COMPLAINT = f"Complaint {NOT_RECOGNISED} in full, so a threat to life is not ruled out"
+NO_VITAL_SIGNS = f"No vital signs were recorded, so any danger in them is {NOT_RECOGNISED}"
+CONTRADICTION = f"Readings disagree, so a danger in them is {NOT_RECOGNISED}: "
 
 # A sentence's lead, and the text that follows it. It is left out where that is empty.
 Sentence = tuple[str, Node]
@@ -22,7 +22,11 @@ Sentence = tuple[str, Node]
 
 def when_scored(rules: Rules, risk: RiskModel, inputs: Sequence[Input]) -> Node:
     extreme = f"Too extreme for the model, so the risk is at least {LEAST_RISK:.0%}: "
-    lists = [("Dangerous: ", rules.danger_signs), (extreme, rules.extremes), *_other_rules(rules)]
+    lists = [
+        (f"{DANGEROUS}: ", rules.danger_signs),
+        (extreme, rules.extremes),
+        *_other_rules(rules),
+    ]
     sentences = [(lead, names(listed)) for lead, listed in lists]
     if risk.effects:
         effects = risk.effects.items()
@@ -46,8 +50,8 @@ def when_refused(rules: Rules, needed: Sequence[Input], may_apply: Node) -> Node
     """A patient who is not scored may still be in plain danger."""
     has_no_sign = ~graph.any_of(rules.danger_signs.values())
     lists = [
-        ("Dangerous in an adult: ", rules.danger_signs),
-        ("Extreme in an adult: ", {k: v & has_no_sign for k, v in rules.extremes.items()}),
+        (f"{DANGEROUS} in an adult: ", rules.danger_signs),
+        (f"{EXTREME} in an adult: ", {k: v & has_no_sign for k, v in rules.extremes.items()}),
         *_other_rules(rules),
         ("Not recorded: ", _unrecorded(needed)),
     ]
@@ -68,7 +72,7 @@ def names(scores: Mapping[str, Node], most: int | None = None) -> Node:
 
 def _other_rules(rules: Rules) -> list[tuple[str, Mapping[str, Node]]]:
     return [
-        ("Time-critical presentation: ", rules.presentations),
+        (f"{TIME_CRITICAL} presentation: ", rules.presentations),
         ("", {HIGH_NEWS2: rules.has_high_news2}),
         (CONTRADICTION, rules.contradictions),
         ("", {STRANGE_COMPLAINT: rules.has_strange_complaint}),

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from resus.clinical.early_warning import NEWS2
-from resus.model import graph
+from resus.model import graph, reason_words
 from resus.model.graph import Node
 from resus.model.model import ALERT_DESPITE_REFUSAL, Model
 from resus.studies.triage import presentations, vitals
@@ -14,7 +14,7 @@ from resus.studies.triage.extremes import extremes
 from resus.studies.triage.inputs import Input, unknown
 from resus.studies.triage.settings import Limits
 
-HIGH_NEWS2 = f"NEWS2 of {NEWS2.trigger} or more"
+HIGH_NEWS2 = f"{reason_words.NEWS2} of {NEWS2.trigger} or more"
 # Each rule's name, by the part of a model that computes it.
 ALERTS = {
     "is_extreme": "an extreme value",

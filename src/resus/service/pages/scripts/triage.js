@@ -119,7 +119,7 @@ function beyondStrip(reason, danger) {
   return sentencesOf(reason).filter((sentence) => !(danger && sentence.includes(danger)));
 }
 
-// What the other rules say.
+// What the other rules say. These words are those of `resus.model.reason_words`.
 function ofRules(reason) {
   return sentencesOf(reason).filter((words) => /^(Time-critical|NEWS2)|not recognised/.test(words));
 }

@@ -20,6 +20,10 @@ from resus.studies.triage.report.own_scores import PACKAGE, WORTH_SAYING
 from resus.studies.triage.result import TriageResult
 from resus.studies.triage.rules import ALERTS
 
+# A saved model has its finding only as text, so each line that depends on the threshold has one of
+# these words.
+_OF_THE_ALERTS = re.compile("alert|misses|threshold")
+
 
 def tell(result: TriageResult | MonitoringResult) -> Findings:
     if isinstance(result, MonitoringResult):
@@ -48,11 +52,7 @@ def of_a_new_threshold(model: Model) -> tuple[str, ...]:
     """What its card says. The risks are as they were, and what was said of the alerts is not."""
     headline, *lines = model.facts.evidence.finding or ("This model has not been tested.",)
     told = prose.report(PACKAGE, "threshold.md", facts=model.facts, model=model)
-    return (
-        headline,
-        told.headline,
-        *(line for line in lines if not re.search("alert|misses|threshold", line)),
-    )
+    return headline, told.headline, *(line for line in lines if not _OF_THE_ALERTS.search(line))
 
 
 def weak_subgroups(performance: ModelPerformance) -> dict[str, float]:
