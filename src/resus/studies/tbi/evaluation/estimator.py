@@ -60,9 +60,18 @@ class Shift:
     # The jackknife variance of the band's middle, in units of the readings' variance.
     band_variance: float = 0.0
 
+    def patients(self, stays: Stays) -> Bools:
+        """(patients,): who has a reading under advice."""
+        return np.bincount(stays.patient[self.rows], minlength=stays.patients) > 0
+
     def first_order(self, stays: Stays, policy: str) -> Floats:
         """(patients,)"""
         return stays.total(self.weights[policy] * self.outcome_residual, self.rows)
+
+
+def has_target(shifts: Sequence[Shift]) -> Bools:
+    """(rows,): whether any of the vital signs has a band."""
+    return np.asarray(np.any([~np.isnan(part.edges[:, 0]) for part in shifts], axis=0))
 
 
 def doubling_weight(in_band: Bools, propensity: Floats) -> Floats:
@@ -157,7 +166,7 @@ def shortfall(stays: Stays, shifts: Sequence[Shift]) -> str | None:
     if stays.bias:
         return stays.bias
     for part in shifts:
-        if not has_enough_events(stays.died[np.unique(stays.patient[part.rows])]):
+        if not has_enough_events(stays.died[part.patients(stays)]):
             return (
                 f"fewer than {MIN_EVENTS} deaths, or fewer than {MIN_EVENTS} survivors, had "
                 f"a reading of “{part.vital.label}” in a window with a target"

@@ -47,7 +47,7 @@ class ControlCheck:
     @property
     def accounts_for(self) -> Interval:
         """The part of the policy's gain that hidden illness could give, going by the control."""
-        return self.gain.interval.transformed(lambda points: self.weight * points)
+        return self.gain.interval.scaled(self.weight)
 
     @property
     def is_passed(self) -> bool:
@@ -64,8 +64,7 @@ class NegativeControl:
 
     def check(self, prepared: PreparedStays, shifts: Sequence[Shift]) -> ControlCheck:
         stays, history = prepared.stays, prepared.history
-        is_advised = np.any([~np.isnan(part.edges[:, 0]) for part in shifts], axis=0)
-        same_windows = self.shift.outcome_residual * is_advised[self.shift.rows]
+        same_windows = self.shift.outcome_residual * estimator.has_target(shifts)[self.shift.rows]
         own = estimator.gain(stays, history, [replace(self.shift, outcome_residual=same_windows)])
         steered = [part.vital.column for part in shifts]
         weight = control_weight(self.shift.reading_residual, self.residuals, steered)

@@ -50,7 +50,7 @@ class RuleEstimate:
         prepared, shifts = self.evaluation.prepared, self.evaluation.shifts
         stays = prepared.stays
         counts = [rarer_count(part.in_band) for part in shifts]
-        counts += [rarer_count(stays.died[np.unique(stays.patient[part.rows])]) for part in shifts]
+        counts += [rarer_count(stays.died[part.patients(stays)]) for part in shifts]
         is_sound = not stays.bias and all(part.calibration.is_sound for part in shifts)
         if min(counts) < MODEL_MINIMUM or not is_sound:
             return None
@@ -59,8 +59,7 @@ class RuleEstimate:
     @cached_property
     def targeted(self) -> Bools:
         """(patients,): who ever had a target."""
-        shifts = self.evaluation.shifts
-        return self.ever(np.any([~np.isnan(part.edges[:, 0]) for part in shifts], axis=0))
+        return self.ever(estimator.has_target(self.evaluation.shifts))
 
     @cached_property
     def off_target(self) -> Bools:

@@ -53,7 +53,7 @@ def gain_share(
     )
     if stays.bias:
         return share(left_out="biased")
-    covered = [stays.total(np.ones(len(part.rows)), part.rows) > 0 for part in shifts]
+    covered = [part.patients(stays) for part in shifts]
     if covers_few(np.any(covered, axis=0), min_count):
         return share(left_out="few_covered")
     if not all(part.calibration.is_sound for part in shifts):

@@ -188,7 +188,7 @@ def _rows(rule: Rule, indent: str = "") -> list[Row]:
 
 def _support(found: RuleEstimate) -> dict[str, dict[str, float]]:
     """By vital sign, but for one that is steered in so few that its readings would tell of them."""
-    patient = found.evaluation.prepared.stays.patient
+    stays = found.evaluation.prepared.stays
     return {
         part.vital.column: {
             "readings": len(part.rows),
@@ -196,5 +196,5 @@ def _support(found: RuleEstimate) -> dict[str, dict[str, float]]:
             "out_of_reach": float((part.in_band - part.action_residual < OUT_OF_REACH).mean()),
         }
         for part in found.evaluation.shifts
-        if len(set(patient[part.rows].tolist())) >= MIN_EVENTS
+        if part.patients(stays).sum() >= MIN_EVENTS
     }
