@@ -15,6 +15,7 @@ from resus.api.resume import Progress, Task
 from resus.api.run import Run, RunLike
 from resus.api.saved import files_read, fitted_model_of, read_for
 from resus.errors import InputError
+from resus.evaluate.estimate import to_two_figures
 from resus.evaluate.power import RehearsalResult, Replicate, patients_needed
 from resus.model import store
 from resus.model.model import Model
@@ -167,7 +168,7 @@ def _replicates(
 
     # More patients also teach better advice, so the size needed is tried, and not only projected.
     guess = patients_needed(by_size, planted.fewest_patients).value
-    size = int(float(f"{min(guess, max(own, planted.most_patients)):.2g}"))
+    size = int(to_two_figures(min(guess, max(own, planted.most_patients))))
     if not 0.8 < size / own < 1.25:
         tasks = [
             Task(True, size, n) for n in range(max(FEWEST_REPLICATES, count // _SECOND_SIZE_EVERY))

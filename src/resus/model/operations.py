@@ -2,7 +2,7 @@
 
 An operation takes its inputs' matrices, then its settings by name. A constant has one row, and
 one row or one column stretches to fit. Those that are classes take their settings first, and
-`words` gives no matrix but a `Reading`, for the other operations of `resus.model.words`.
+`words` gives no matrix but `DistinctTexts`, for the other operations of `resus.model.words`.
 """
 
 from collections.abc import Callable, Sequence

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure as Canvas
 from matplotlib.lines import Line2D
 
 from resus.evaluate import power
-from resus.evaluate.estimate import Interval
+from resus.evaluate.estimate import Interval, to_two_figures
 from resus.evaluate.power import CLAIMS, RehearsalResult, Replicate, share
 from resus.report import prose
 from resus.report.blocks import Figure, Findings, Grid
@@ -63,7 +63,7 @@ def _patients(needed: Interval) -> Cell:
     """To two figures, which is all that it is good for."""
     if not math.isfinite(needed.value):
         return Cell("not found", None)
-    value, low, high = (float(f"{end:.2g}") for end in needed.as_dict().values())
+    value, low, high = map(to_two_figures, needed.as_dict().values())
     reach = f"{low:,.0f} to {high:,.0f}" if math.isfinite(high) else f"{low:,.0f} or more"
     return Cell(f"{value:,.0f} ({reach})", Interval(value, low, high))
 

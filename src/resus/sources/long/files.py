@@ -30,7 +30,6 @@ Test = Callable[[pl.Series], pl.Series]
 
 TIME = pl.Datetime("ms")
 _SECONDS = Column("time", "Time", "number", unit="s")
-_READ = (*formats.TEXT, *formats.PARQUET, *formats.WORKBOOKS, *formats.STATISTICAL)
 
 
 def matcher(codes: Sequence[Code]) -> Callable[[str], bool]:
@@ -73,7 +72,9 @@ class Database:
         by_stem = {
             file.with_name(file.name.lower().removesuffix(".gz")).with_suffix(""): file
             for file in found
-            if file.is_file() and file.suffix.lower() in _READ and not file.name.startswith(".")
+            if file.is_file()
+            and file.suffix.lower() in formats.SUFFIXES
+            and not file.name.startswith(".")
         }
         if not (by_stem or table.optional):
             raise InputError(

@@ -19,6 +19,7 @@ TEXT = (".csv", ".tsv", ".txt", ".tab", ".psv", ".dat", ".gz")
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 PARQUET = (".parquet", ".pq")
 STATISTICAL = (".sas7bdat", ".xpt", ".dta", ".sav", ".zsav")
+SUFFIXES = (*TEXT, *WORKBOOKS, *PARQUET, *STATISTICAL)
 # By a file's first bytes, the suffix that it should have.
 _SIGNATURES = {b"PK\3\4": ".xlsx", b"\xd0\xcf\x11\xe0": ".xls", b"PAR1\x15": ".parquet"}
 _UTF_16 = (b"\xff\xfe", b"\xfe\xff")
@@ -79,7 +80,7 @@ def sha256(source: Path | pl.DataFrame) -> str:
 
 def _from_file(path: Path, settings: FileSettings, request: ReadRequest) -> RawTable:
     suffix = path.suffix.lower()
-    if suffix not in (*TEXT, *WORKBOOKS, *PARQUET, *STATISTICAL, ""):
+    if suffix not in (*SUFFIXES, ""):
         raise InputError(
             f"{path.name}: resus does not read {suffix} files. It reads .csv and .tsv (also as "
             f".gz), {', '.join([*WORKBOOKS, '.parquet', *STATISTICAL])}."
