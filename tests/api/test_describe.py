@@ -104,7 +104,10 @@ def test_hospital_outcomes_that_are_missing_do_not_lower_survival():
         ("bystander", 1, "none", 1, 0, 0, None): 240,
         ("bystander", 1, "none", 1, 0, None, None): 200,
     }
-    summary = resus.describe("ohca", arrests(kinds)).summary
+    summary = resus.describe("ohca", arrests(kinds).with_columns(site=pl.row_index() % 2)).summary
+    for site in summary["sites"]:
+        assert site["standardised"]["value"] == pytest.approx(0.1, abs=0.003)
+    assert len(summary["sites"]) == 2
     # A fifth of the half who were transported, where 60 of the 800 known would be 7.5%.
     for survival in (summary["outcome"], summary["utstein"]["survival"]):
         assert survival["value"] == pytest.approx(0.1)

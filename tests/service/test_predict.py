@@ -106,7 +106,7 @@ def test_a_wrong_type_names_the_field_and_not_the_value(client, value):
 
 
 def test_words_for_a_number_hide_no_dangerous_sign(client):
-    collapsed = {"age": 70, "sbp_mmhg": 60, "avpu": "unresponsive", "spo2": "88 RA"}
+    collapsed = {"age": 70, "sbp_mmhg": 60, "avpu": "unresponsive", "spo2": "poor trace"}
     calm, ill = predict(client, ADULT, collapsed).json()["predictions"]
     assert (calm["status"], ill["status"], ill["alert"]) == ("ok", "not_scored", True)
     assert "spo2" in ill["reason"] and "systolic pressure under" in ill["reason"]

@@ -146,8 +146,10 @@ def describe(
         years = np.nan_to_num((day - np.nanmean(day)) / 3650 if np.isfinite(day).any() else day)
         placed, min_count = site[known] >= 0, table.settings.report.min_count
         timed = np.column_stack([design, years[known].astype(design.dtype)])[placed]
+        slack, weighted = excess_unknown(*tallies), measures[0].weighted(frame)
+        overall = None if weighted is None else weighted.value
         sites = compare_sites(
-            timed, outcome[placed], site[known][placed], excess_unknown(*tallies), min_count
+            timed, outcome[placed], site[known][placed], slack, min_count, overall
         )
         effects = np.append(sites.effects, 0)[site[known]]
         design = np.column_stack([design, 10 * effects.astype(design.dtype)])

@@ -10,6 +10,7 @@ from resus.arrays import Array, Bools, Floats, Ints
 from resus.evaluate.case_mix import RiskModel, risk_model
 from resus.evaluate.control_chart import outside_limits
 from resus.evaluate.estimate import Z_95, Interval
+from resus.learn.logistic import fit_logistic
 
 # The chance that any site is flagged when all are equal. The rest of 5% is for approximations.
 FALSE_ALARM = 0.04
@@ -43,7 +44,12 @@ class SiteComparison:
 
 
 def compare_sites(
-    design: Array, outcome: Array, site: Ints, slack: Floats, min_count: int = 0
+    design: Array,
+    outcome: Array,
+    site: Ints,
+    slack: Floats,
+    min_count: int = 0,
+    overall: float | None = None,
 ) -> SiteComparison:
     """Sites are flagged by a score test, and estimated by a normal hierarchical model.
 
@@ -58,7 +64,8 @@ def compare_sites(
 
     `design` is (patients, terms), and `outcome` and `site` are (patients,). `slack` is (sites,),
     and widens the limits by outcomes that are unknown. A count under `min_count` enters the
-    estimates only as being small, so that they cannot give it away.
+    estimates only as being small, so that they cannot give it away. Where those with a known
+    outcome are not typical, `overall` is its share among all, and sets the estimates' level.
     """
     sites, design = len(slack), np.asfortranarray(design)
     size, observed = np.bincount(site, minlength=sites), np.bincount(site, outcome, sites) * 1.0
@@ -95,7 +102,11 @@ def compare_sites(
     own, margin = shift / np.where(is_reference, kept, 1), Z_95 / np.sqrt(precision)
     centre, effects, spread = _posterior_effects(own, precision)
     ends = np.minimum(own - margin, effects), np.maximum(own + margin, effects)
-    logits, counts = np.unique((model.logit / _RISK_STEP).round() * _RISK_STEP, return_counts=True)
+    logit = model.logit
+    if overall is not None:
+        wanted = np.full(len(risk), min(risk.mean() * overall / outcome.mean(), 0.999))
+        logit = logit + fit_logistic(np.ones((len(risk), 1)), wanted, offset=logit)[0]
+    logits, counts = np.unique((logit / _RISK_STEP).round() * _RISK_STEP, return_counts=True)
     standardised = tuple(
         Interval(effect, low, high).transformed(
             lambda by: float(np.average(expit(logits + by), weights=counts))
