@@ -1,7 +1,7 @@
 """The power that `rehearse` reports, beside the simulator's own at the same true gain.
 
     python -m benchmarks.rehearsal ohca
-    python -m benchmarks.rehearsal tbi --replicates 64 --registries 8
+    python -m benchmarks.rehearsal tbi --replicates 64
 
 The simulator's power comes of fresh registries. Rehearsals see one registry each, and are told
 only the size of the gain. Sizes are such that power is middling, where a difference shows most.
@@ -21,7 +21,7 @@ from resus.api.rehearse import one_replicate
 from resus.api.resume import Task
 from resus.evaluate.estimate import Interval, proportion
 from resus.evaluate.power import CLAIMS, mean
-from resus.report.cells import decimal, percent, points
+from resus.report.cells import percent, points
 from resus.studies.ohca import analysis, plan
 from resus.studies.ohca.settings import Limits
 from resus.studies.ohca.simulator import registry as simulate
@@ -45,12 +45,15 @@ class Arrests:
     def registry(self, patients, seed):
         return simulate.registry(World(), patients, seed)
 
+    def model(self, table):
+        """This study's rehearsal reads none."""
+
     def analyse(self, table):
-        """The model, which this study's rehearsal does not read, the gain and the verdict."""
         frame = studies.named("ohca").cohort(table).included
-        evaluation = analysis.analyse(frame, plan.plan_for(table, frame.height), 0)[1]
-        found = evaluation.of("full").estimate()
-        return None, found.gain, found.verdict
+        found = analysis.analyse_full_policy(
+            frame, plan.plan_for(table, frame.height), 0
+        ).estimate()
+        return found.gain, found.verdict
 
     def best_gain(self):
         return ohca_truth.truth(World()).best_gain(Limits())
@@ -71,14 +74,17 @@ class Stays:
     def registry(self, patients, seed):
         return simulator.run(self.world, patients, seed).frame
 
+    def model(self, table):
+        return recommended.learn(table, stays_of(table, cohort(table)))[0]
+
     def analyse(self, table):
-        model, learned = recommended.learn(table, stays_of(table, cohort(table)))
+        learned = recommended.learn(table, stays_of(table, cohort(table)))[1]
         evaluation = with_control(learned.evaluation)
-        return model, evaluation.gain(), evaluation.verdict
+        return evaluation.gain(), evaluation.verdict
 
     def best_gain(self):
         """Advice learned from a large cohort stands in for the best."""
-        return tbi_truth.truth(self.analyse(table_of(self, 6000, 1))[0], self.world).doubled
+        return tbi_truth.truth(self.model(table_of(self, 6000, 1)), self.world).doubled
 
 
 def table_of(case, patients, seed):
@@ -91,16 +97,16 @@ def compare(case, patients, count, registries, results):
     [best] = replicates.run(results, key, [0], lambda _: {"gain": case.best_gain()})
 
     def simulated(seed):
-        _, gain, verdict = case.analyse(table_of(case, patients, seed))
+        gain, verdict = case.analyse(table_of(case, patients, seed))
         return {"gain": gain and gain.as_dict(), "claimed": verdict in CLAIMS}
 
     @lru_cache(maxsize=8)
     def planted(seed):
         table = table_of(case, patients, seed)
-        return studies.named(case.study).plant(case.analyse(table)[0], table, best["gain"], 1)
+        return studies.named(case.study).plant(case.model(table), table, best["gain"], 1)
 
     def rehearsed(seed):
-        done = one_replicate(planted(seed % registries), 0, Task(True, patients, seed))
+        done = one_replicate(planted(FIRST_SEED + seed % registries), 0, Task(True, patients, seed))
         return asdict(done) | {"claimed": done.verdict in CLAIMS}
 
     seeds = range(FIRST_SEED, FIRST_SEED + count)
@@ -135,20 +141,26 @@ def main():
     cases = {case.study: case() for case in (Arrests, Stays)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("studies", nargs="+", choices=cases)
-    parser.add_argument("--replicates", type=int, default=36, help="On each side")
-    # Each registry plants an effect of its own shape, so rehearsals that share one are alike.
-    parser.add_argument("--registries", type=int, default=36, help="To share the rehearsals among")
+    parser.add_argument("--replicates", type=int, default=48, help="On each side")
+    # Rehearsals that share a registry are alike, which the intervals do not allow for.
+    parser.add_argument("--registries", type=int, help="To share them among. By default, one each")
     parser.add_argument("--results", type=Path, default=Path("build/rehearsal.jsonl"))
     given = parser.parse_args()
-    print("| Study | Patients | Best gain | From | Power | Mean estimate | Margin of error |")
+    print("| Study | Patients | Best gain | From | Power | Mean estimate | Mean lower limit |")
     print("|---" * 7 + "|")
     for case in map(cases.get, given.studies):
         gain, sides = compare(
-            case, case.patients, given.replicates, given.registries, given.results
+            case,
+            case.patients,
+            given.replicates,
+            given.registries or given.replicates,
+            given.results,
         )
         for side, rows in sides.items():
-            estimate = mean([row["gain"]["value"] for row in rows if row["gain"]])
-            figures = percent(power(rows), 0), points(estimate), decimal(margin(rows), 2)
+            estimate, low = (
+                mean([row["gain"][end] for row in rows if row["gain"]]) for end in ("value", "low")
+            )
+            figures = percent(power(rows), 0), points(estimate, 2), points(low, 2)
             line = case.study, f"{case.patients:,}", f"{100 * gain:.1f}", side, *figures
             print(f"| {' | '.join(map(str, line))} |")
         gap = difference(power(sides["Rehearsal"]), power(sides["Simulator"]))

@@ -1,17 +1,25 @@
+import itertools
 import json
 import signal
 import subprocess
 import sys
 from dataclasses import replace
 
+import joblib
+import numpy as np
 import polars as pl
 import pytest
+from scipy import stats
 
 import resus
-from resus import InputError, parallel
+from benchmarks.stopping import with_clearance
+from resus import InputError, parallel, studies
 from resus.api.resume import Task
+from resus.evaluate.estimate import proportion
+from resus.evaluate.power import Replicate
 from resus.model import store
 from resus.studies.ohca import rehearsal as arrests
+from resus.studies.planting import Planted
 from resus.studies.tbi import rehearsal as stays
 
 # Dies without warning once its first replicates are kept.
@@ -91,6 +99,24 @@ def test_after_kill_9_it_resumes_to_the_same_result(runs, whole, tmp_path, monke
     assert resus.rehearse(run.path, run.data, out, replicates=2, gain=4).summary == whole.summary
     assert sum(isinstance(task, Task) for task in tasks) == 3
     assert not (tmp_path / "out.unfinished.json").exists()
+
+
+def test_by_default_each_world_stops_when_it_is_precise_enough(runs, monkeypatch):
+    def replicate(has_effect, patients, rng):
+        # With no effect, about half give no estimate, so that verdicts must be counted.
+        if not has_effect and rng.random() < 0.5:
+            return Replicate("not_estimable", None, 0.0)
+        return replace(with_clearance(next(clearances)), true_gain=6.0 * has_effect)
+
+    clearances = itertools.cycle(stats.norm(6, 0.5).ppf(np.arange(1, 9) / 9))
+    planted = Planted(600, 0.03, replicate, fewest_patients=100, most_patients=600)
+    study = replace(studies.named("tbi"), plant=lambda *_: planted)
+    monkeypatch.setattr(studies, "named", lambda _: study)
+    with joblib.parallel_config("sequential"):
+        summary = resus.rehearse(runs("tbi").path, runs("tbi").data).summary
+    assert summary["replicates"] == len(summary["without_effect"]) == 40
+    assert [len(done) for done in summary["with_effect"].values()] == [16, 8]
+    assert summary["power"]["low"] == pytest.approx(proportion(40, 40).low, abs=0.005)
 
 
 def test_a_tiny_registry_is_told_that_it_gives_no_estimate(tmp_path):

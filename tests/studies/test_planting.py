@@ -11,7 +11,9 @@ from benchmarks import rehearsal as benchmark
 from resus import InputError, columns
 from resus.model import store
 from resus.studies.ohca import rehearsal as arrests
+from resus.studies.ohca.simulator.fitted_courses import times_of_leaving
 from resus.studies.ohca.simulator.registry import simulate
+from resus.studies.ohca.timeline import LEFT, ROSC, Timeline
 from resus.studies.planting import resample_patients, strength_for
 from resus.studies.tbi import rehearsal as stays
 from resus.tables.load import load
@@ -37,31 +39,36 @@ def wards(runs):
     return stays.worlds(model, table, 0.04)
 
 
-def survival_if_crews_leave_at(scenes, has_effect, minutes):
+def survival_if_crews_leave_at(scenes, world, minutes):
     """Counted in drawn registries, so it owes nothing to the sums that give the truth."""
     forced, rng = replace(scenes, left_min=minutes), np.random.default_rng(0)
-    drawn = [forced.draw(has_effect, len(minutes), rng)[0]["survived"].mean() for _ in range(40)]
+    drawn = [forced.draw(world, len(minutes), rng)[0]["survived"].mean() for _ in range(40)]
     return np.mean(drawn)
 
 
 def test_with_no_effect_every_time_of_leaving_gives_the_registrys_survival(scenes):
-    assert np.ptp(scenes.probabilities[False].if_leaving, axis=1).max() < 1e-5
+    world = scenes.courses.without_effect
+    assert np.ptp(world.if_leaving, axis=1).max() < 1e-5
     for minute in (2, 30):
-        survival = survival_if_crews_leave_at(scenes, False, 0 * scenes.left_min + minute)
+        survival = survival_if_crews_leave_at(scenes, world, 0 * scenes.left_min + minute)
         assert survival == pytest.approx(scenes.frame["survived"].mean(), abs=0.002)
 
 
 def test_the_best_times_are_worth_the_planted_gain(scenes):
-    survival = scenes.probabilities[True].if_leaving[:, 6:31:2].copy()
+    world = scenes.world(True, np.random.default_rng(0))
+    survival = world.if_leaving[:, 6:31:2].copy()
     # The limits keep 6 minutes for an ECPR district.
     survival[~scenes.frame["ecpr_district"].to_numpy(), 0] = 0
     best_min = 6 + 2 * survival.argmax(axis=1)
-    best, usual = (survival_if_crews_leave_at(scenes, True, m) for m in (best_min, scenes.left_min))
+    best, usual = (
+        survival_if_crews_leave_at(scenes, world, m) for m in (best_min, scenes.left_min)
+    )
     assert best - usual == pytest.approx(0.03, abs=0.002)
 
 
 def test_with_no_effect_crews_leave_when_they_did_and_long_scenes_look_deadly(scenes):
-    real, drawn = scenes.frame, scenes.draw(False, scenes.frame.height, np.random.default_rng(0))[0]
+    real, world = scenes.frame, scenes.courses.without_effect
+    drawn = scenes.draw(world, real.height, np.random.default_rng(0))[0]
     left = pl.col("rosc_min").is_null() & ~pl.col("terminated") & (pl.col("scene_min") <= 35)
     both = real.select(left).to_series() & drawn.select(left).to_series()
     assert both.sum() > 2000
@@ -70,6 +77,31 @@ def test_with_no_effect_crews_leave_when_they_did_and_long_scenes_look_deadly(sc
         drawn.filter(which) for which in (drawn["scene_min"] < 10, drawn["scene_min"] > 18)
     )
     assert short["survived"].mean() > 3 * long["survived"].mean()
+
+
+def test_each_replicates_effect_has_its_own_shape_of_which_the_fit_knows_only_a_part(scenes):
+    rng = np.random.default_rng(0)
+    fitted = scenes.courses.with_effect(scenes.gain)
+    drawn = [scenes.world(True, rng) for _ in range(12)]
+    assert np.std([world.if_leaving[:, 30].mean() for world in drawn]) > 0.001
+    best_min = 8 + 2 * fitted.if_leaving[:, 8:31:2].argmax(axis=1)
+    as_fitted, *gains = (
+        (world.survival(best_min) - world.survival(scenes.left_min)).mean()
+        for world in (fitted, *drawn)
+    )
+    assert 0.3 * as_fitted < np.mean(gains) < 0.95 * as_fitted
+
+
+def test_hidden_times_of_leaving_have_the_real_tail_and_not_the_models():
+    rng, count = np.random.default_rng(0), 30_000
+    real = rng.geometric(rng.choice([0.3, 0.08], count)) - 1
+    rosc = rng.geometric(0.04, count) - 1
+    course = Timeline(np.minimum(np.minimum(real, rosc), 36), np.where(rosc <= real, ROSC, LEFT))
+    found = times_of_leaving(course, np.full((count, 36), 0.2), rng)
+    assert (found == real)[(real < rosc) & (real < 36)].all()
+    assert (found >= course.minute).all()
+    for minute in (3, 10, 20):
+        assert (found > minute).mean() == pytest.approx((real > minute).mean(), abs=0.012)
 
 
 def test_drawn_stays_are_like_the_real_ones_and_the_ill_have_fevers(wards):

@@ -1,6 +1,7 @@
 """How often this registry would give a false claim, and how often it would find a real gain."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -16,7 +17,14 @@ from resus.api.run import Run, RunLike
 from resus.api.saved import files_read, fitted_model_of, read_for
 from resus.errors import InputError
 from resus.evaluate.estimate import to_two_figures
-from resus.evaluate.power import RehearsalResult, Replicate, patients_needed
+from resus.evaluate.power import (
+    COUNTED,
+    LOOKS,
+    RehearsalResult,
+    Replicate,
+    is_precise,
+    patients_needed,
+)
 from resus.model import store
 from resus.model.model import Model
 from resus.report.appendix import versions
@@ -28,12 +36,11 @@ from resus.tables.load import Data, load
 from resus.tables.settings import Settings, parse
 from resus.tables.table import Table
 
-REPLICATES = 40
 FEWEST_REPLICATES, MOST_REPLICATES = 2, 10_000
 LEAST_GAIN_POINTS, MOST_GAIN_POINTS = 0.1, 30
 MOST_CONFOUNDING = 20
-# The second size gets one replicate for every this many at the first. It is used only for a
-# mean that varies little between replicates.
+# The second size gets one replicate for every this many at the first, or two if it is under half
+# as large and so quick. It is used only for a mean that varies little between replicates.
 _SECOND_SIZE_EVERY = 10
 _BATCH_PER_CORE, _CLUSTER_BATCH = 4, 128
 
@@ -47,7 +54,7 @@ def rehearse(
     *,
     gain: float | None = None,
     confounding: float = 1,
-    replicates: int = REPLICATES,
+    replicates: int | None = None,
     cluster: str | None = None,
     force: bool = False,
 ) -> Run:
@@ -67,8 +74,9 @@ def rehearse(
     confounding : float
         Plants a sign that no column holds, and that sways both care and survival by this odds
         ratio. At 1 there is none.
-    replicates : int
-        The number of analyses in each of the two worlds.
+    replicates : int, optional
+        The number of analyses in each of the two worlds. By default each has 16 to 40, and stops
+        once its rate of claims is as precise as a count of 40 verdicts.
     cluster : str, optional
         A Dask scheduler's address. Patient data are then sent to it and its workers.
     force : bool
@@ -126,7 +134,9 @@ def rehearse(
         }
         kept = Progress.beside(out, depends_on, force=force)
         batch = _CLUSTER_BATCH if cluster else _BATCH_PER_CORE * cpu_count()
-        without_effect, with_effect = _replicates(planted, kept, replicates, seed, batch)
+        # Hidden confounding is planted to learn how often a claim is confirmed, which is a count.
+        looks = LOOKS if replicates is None and confounding == 1 else (replicates or COUNTED,)
+        without_effect, with_effect = _replicates(planted, kept, looks, seed, batch)
         result = RehearsalResult(
             model=model,
             table=table,
@@ -143,7 +153,7 @@ def rehearse(
         )
         command = (
             f"rehearse --gain {100 * planted.gain:g} --confounding {confounding:g} "
-            f"--replicates {replicates} --seed {seed} RUN"
+            f"{f'--replicates {replicates} ' if replicates else ''}--seed {seed} RUN"
         )
         report = compose(f"{study.title}: rehearsal", result, findings(result), command)
         rehearsed = ComputedRun.of(report, read).written_to(folder, out)
@@ -158,23 +168,27 @@ def one_replicate(planted: Planted, seed: int, task: Task) -> Replicate:
 
 
 def _replicates(
-    planted: Planted, kept: Progress, count: int, seed: int, batch: int
+    planted: Planted, kept: Progress, looks: Sequence[int], seed: int, batch: int
 ) -> tuple[list[Replicate], dict[int, list[Replicate]]]:
-    """Those with no effect, and those with one by the size of their registry."""
+    """Those with no effect, and those with one by the size of their registry. Each world stops at
+    the first of those numbers of replicates at which it is precise enough."""
     work, own = partial(one_replicate, planted, seed), planted.patients
-    tasks = [Task(has_effect, own, n) for has_effect in (False, True) for n in range(count)]
-    done = kept.run(work, tasks, batch, "Rehearsing")
-    by_size = {own: done[count:]}
+    done: dict[bool, list[Replicate]] = {False: [], True: []}
+    for count in looks:
+        going_on = [has_effect for has_effect, so_far in done.items() if not is_precise(so_far)]
+        tasks = [Task(has_effect, own, n) for has_effect in going_on for n in range(count)]
+        found = kept.run(work, tasks, batch, "Rehearsing")
+        done |= {world: found[n * count : (n + 1) * count] for n, world in enumerate(going_on)}
+    by_size = {own: done[True]}
 
     # More patients also teach better advice, so the size needed is tried, and not only projected.
     guess = patients_needed(by_size, planted.fewest_patients).value
     size = int(to_two_figures(min(guess, max(own, planted.most_patients))))
     if not 0.8 < size / own < 1.25:
-        tasks = [
-            Task(True, size, n) for n in range(max(FEWEST_REPLICATES, count // _SECOND_SIZE_EVERY))
-        ]
+        count = max(FEWEST_REPLICATES, looks[-1] // _SECOND_SIZE_EVERY * (1 + (size < own / 2)))
+        tasks = [Task(True, size, n) for n in range(count)]
         by_size[size] = kept.run(work, tasks, batch, f"Rehearsing with {size:,} patients")
-    return done[:count], by_size
+    return done[False], by_size
 
 
 def _read(model: Model, data: Data, config: Config | None) -> Table:
@@ -192,13 +206,13 @@ def _check_call(
     out: str | os.PathLike[str] | None,
     gain: float | None,
     confounding: float,
-    replicates: int,
+    replicates: int | None,
 ) -> None:
     problems = []
     if model.method == "paper":
         problems.append(
             "The run was fitted by the paper's method, which trains its networks for minutes, and "
-            "a rehearsal needs some eighty fits. Fit the same data without `--method paper`, and "
+            "a rehearsal needs dozens of fits. Fit the same data without `--method paper`, and "
             "rehearse that run."
         )
     if out and any(
@@ -215,7 +229,7 @@ def _check_call(
             f"--confounding is {confounding:g}. Give an odds ratio from 1, for none, to "
             f"{MOST_CONFOUNDING}: a sign that triples the odds is --confounding 3."
         )
-    if not FEWEST_REPLICATES <= replicates <= MOST_REPLICATES:
+    if replicates is not None and not FEWEST_REPLICATES <= replicates <= MOST_REPLICATES:
         problems.append(
             f"--replicates is {replicates}. Give {FEWEST_REPLICATES} to {MOST_REPLICATES:,}."
         )

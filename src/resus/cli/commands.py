@@ -274,7 +274,10 @@ def rehearse(
         float,
         Option(metavar="RATIO", help="The odds ratio of an unrecorded sign, to plant."),
     ] = 1,
-    replicates: Annotated[int, Option(help="Analyses with no effect, and again with one.")] = 40,
+    replicates: Annotated[
+        int | None,
+        Option(help="Analyses with no effect, and again with one. By default 16 to 40, as needed."),
+    ] = None,
     config: Config = None,
     seed: Annotated[int | None, Option(help="Default: the run's.")] = None,
     cluster: Cluster = None,

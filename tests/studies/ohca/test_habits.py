@@ -184,7 +184,7 @@ def test_the_finding_says_why_and_no_crew_is_named(world, dropped, verdict, word
 def test_a_rehearsal_plants_a_sign_that_fakes_a_gain_and_keeps_the_habits_that_expose_it():
     table = load(arrests(TRUE), COLUMNS, Settings(training={"folds": 2, "repeats": 1}))
     made = rehearsal.worlds(table, 0.07, confounding=8)
-    assert np.ptp(made.probabilities[False].if_leaving, axis=1).max() < 1e-5
+    assert np.ptp(made.courses.without_effect.if_leaving, axis=1).max() < 1e-5
     found = made.replicate(False, PATIENTS, np.random.default_rng(0))
     assert found.gain.low > found.true_gain == 0
     assert found.verdict == "not_shown"

@@ -8,7 +8,7 @@ from resus.model.compute import Precomputed, compute, compute_all
 from resus.studies.ohca import analysis
 from resus.studies.ohca.cohort import cohort
 from resus.studies.ohca.nuisance.features import features
-from resus.studies.ohca.nuisance.models import NuisanceFit, fit_nuisance_models
+from resus.studies.ohca.nuisance.models import NuisanceFit
 from resus.studies.ohca.plan import plan_for
 from resus.studies.ohca.recommended.advice import FULL, PROTOCOL
 from resus.studies.ohca.recommended.sample import sampled_rows
@@ -39,14 +39,14 @@ def test_a_refit_is_a_fit_on_the_other_patients_whatever_befell_those_held_out(a
     refit = fit.without(held_out, ["survived"])
     assert fit.models.outcomes["survived"][LEFT].interactions
     assert not refit.outcomes["survived"][LEFT].interactions
-    anew = fit_nuisance_models(frame.filter(~held_out), plan.predictors, ["survived"])
+    anew = NuisanceFit(frame.filter(~held_out), plan.predictors, ["survived"]).models
     whole, quick, slow = (survival_by_time(m, frame) for m in (fit.models, refit, anew))
     assert np.abs(quick - slow).mean() < np.abs(whole - slow).mean() / 3
 
 
 def test_graphs_on_precomputed_features_agree_with_the_scorer(arrests):
     frame, plan = arrests
-    models = fit_nuisance_models(frame[:2000], plan.predictors, ["survived"])
+    models = NuisanceFit(frame[:2000], plan.predictors, ["survived"]).models
     nodes, rows = (
         [models.probabilities().advantage("survived"), plan.earliest_min],
         np.arange(0, 9000, 2),

@@ -80,6 +80,7 @@ def _table(result: RehearsalResult) -> Grid:
         confirmed = {"Confirmed it as a benefit": percent(share(done, "benefit"), 0)}
         return {
             "Rehearsals": decimal(len(done), 0),
+            "Chance of a claim": percent(power.claim_rate(done), 0),
             "Claimed a gain": percent(share(done, *CLAIMS), 0),
             **(confirmed if result.can_confirm else {}),
             "Showed no difference": percent(share(done, "not_shown"), 0),

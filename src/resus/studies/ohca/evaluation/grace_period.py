@@ -59,7 +59,7 @@ class GracePeriod:
     @cached_property
     def _weights(self) -> list[tuple[Floats, Floats]]:
         """For each of `_REACHES`, those of the earlier minutes and of the later ones."""
-        weights = []
+        weights: list[tuple[Floats, Floats]] = []
         for _, earlier, later, weight in _REACHES:
             tilt = _tilt(self.departs[:, earlier], self.departs[:, later])
             weights.append((tilt * weight, (2 - tilt) * weight))

@@ -48,7 +48,7 @@ class Outlook:
         """The others add nothing to the gain, though they help to fit the models."""
         if self.model_gain is None or self.advised.sum() < FEWEST_FOR_MODELS:
             return None
-        return self.model_gain.interval.transformed(lambda gain: gain / self.share)
+        return self.model_gain.interval.scaled(1 / self.share)
 
     @property
     def assumed_gain(self) -> float:

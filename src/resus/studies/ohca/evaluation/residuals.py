@@ -52,9 +52,11 @@ def model_residuals(
     terminated: Floats,
     through_rosc: Floats,
     after_transport: Floats,
-) -> tuple[Residuals, Floats]:
-    """With each patient's modelled survival under usual care. The named arguments are the nuisance
-    models' probabilities, each (patients, `MINUTES`).
+    advantage: Floats,
+    survival: Floats,
+) -> Residuals:
+    """The named arguments are the nuisance models' `Probabilities`, each (patients, `MINUTES`), and
+    last each patient's modelled survival under usual care.
 
     Every survivor had ROSC somewhere, so skill is taken to help in the ambulance as it does on
     scene. That gives the pathways larger stakes than their events on scene alone would.
@@ -63,12 +65,6 @@ def model_residuals(
     at_risk, there = stays_until * before, stays_until * undecided
     first_rosc = at_risk * rosc
     after_rosc = np.clip(through_rosc / np.maximum(before * rosc, _TINY), 0, 1)
-
-    if_leaving = sum_before(through_rosc) + through_rosc + undecided * after_transport
-    over_last = if_leaving - if_leaving[:, -1:]
-    as_usual = ((1 - _BEFORE[:-1]) @ (stays_until * leaves * over_last).T).T
-    advantage = (stays_until * over_last - as_usual) / (there + _TINY)
-    survival = if_leaving[:, -1] + as_usual[:, 0]
 
     def outcome_after(ending: int, ends: Floats, expected: Floats) -> tuple[Floats, Floats]:
         minute = np.minimum(course.minute, MINUTES[-1])[:, None]
@@ -98,14 +94,13 @@ def model_residuals(
         ),
         "after_transport": (*after_leaving, after_leaving[1]),
     }
-    residuals = Residuals(
+    return Residuals(
         departures=_running(departures),
         information=_running(information),
         stake=_running(information * advantage),
         predicted_effect=_total(departures, advantage),
         pathways={name: Pathway(*parts) for name, parts in pathways.items()},
     )
-    return residuals, survival
 
 
 def sum_before(by_minute: Floats) -> Floats:

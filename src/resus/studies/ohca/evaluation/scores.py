@@ -5,7 +5,7 @@ mean of the scores that it picks. It is right if either the propensity model or 
 models are, provided that crews do sometimes leave then (positivity).
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -18,7 +18,7 @@ from resus.model import graph
 from resus.model.compute import Precomputed
 from resus.studies.ohca.evaluation.grace_period import GracePeriod
 from resus.studies.ohca.evaluation.residuals import Residuals, model_residuals, sum_before
-from resus.studies.ohca.nuisance.models import NuisanceModels
+from resus.studies.ohca.nuisance.models import NuisanceModels, Probabilities
 from resus.studies.ohca.timeline import LEFT, MINUTES, Timeline
 from resus.studies.ohca.windows import Windows
 
@@ -89,19 +89,13 @@ def scores(
     models: NuisanceModels, patients: Precomputed, course: Timeline, rows: Ints
 ) -> PatientScores:
     """For those `rows` of the `patients` and their `course`, which no model was fitted on."""
-    found, bound = models.probabilities(), propensity_bound(models.patients)
-    nodes = [found.leaves, found.stays_until, found.undecided, found.rosc, found.terminated]
-    for name, outcome in found.outcomes.items():
-        nodes += [graph.number(name), outcome.through_rosc, outcome.after_transport]
-    parts = []
-    for chunk in np.array_split(rows, len(rows) // _CHUNK_PATIENTS + 1):
-        leaves, stays_until, undecided, rosc, terminated, *rest = map(
-            np.asfortranarray, patients.compute(nodes, chunk)
-        )
-        outcomes = {name: rest[3 * n : 3 * n + 3] for n, name in enumerate(found.outcomes)}
-        propensities = Propensities(leaves, stays_until, undecided, bound)
-        parts.append(_scores(take_rows(course, chunk), propensities, rosc, terminated, outcomes))
-    return concatenate_rows(parts)
+    probabilities, bound = models.probabilities(), propensity_bound(models.patients)
+    return concatenate_rows(
+        [
+            _scores(probabilities, bound, patients, take_rows(course, chunk), chunk)
+            for chunk in np.array_split(rows, len(rows) // _CHUNK_PATIENTS + 1)
+        ]
+    )
 
 
 def propensity_bound(patients: int) -> float:
@@ -203,25 +197,32 @@ def _left_before(course: Timeline) -> Bools:
 
 
 def _scores(
-    course: Timeline,
-    propensities: Propensities,
-    rosc: Floats,
-    terminated: Floats,
-    outcomes: Mapping[str, Sequence[Floats]],
+    found: Probabilities, bound: float, patients: Precomputed, course: Timeline, rows: Ints
 ) -> PatientScores:
-    """Each outcome has a column of what was observed, `through_rosc` and `after_transport`."""
-    leaves, stays_until = propensities.leaves, propensities.stays_until
+    """`course` is of those `rows` alone."""
+    nodes = [found.leaves, found.stays_until, found.undecided, found.rosc, found.terminated]
+    nodes += [found.advantage("survived"), found.if_staying("survived").take(0)]
+    for name, outcome in found.outcomes.items():
+        nodes += [graph.number(name), outcome.through_rosc, outcome.after_transport]
+    # With each minute's column in one piece, the steps below take half the time.
+    leaves, stays_until, undecided, rosc, terminated, advantage, usual_survival, *rest = map(
+        np.asfortranarray, patients.compute(nodes, rows)
+    )
+    outcomes = {name: rest[3 * n : 3 * n + 3] for n, name in enumerate(found.outcomes)}
+    propensities = Propensities(leaves, stays_until, undecided, bound)
     survived, through_rosc, after_transport = outcomes["survived"]
-    residuals, usual_survival = model_residuals(
+    residuals = model_residuals(
         course,
         survived[:, 0],
         leaves=leaves,
         stays_until=stays_until,
-        undecided=propensities.undecided,
+        undecided=undecided,
         rosc=rosc,
         terminated=terminated,
         through_rosc=through_rosc,
         after_transport=after_transport,
+        advantage=advantage,
+        survival=usual_survival[:, 0],
     )
     return PatientScores(
         doubly_robust={
@@ -231,7 +232,7 @@ def _scores(
         weight=weights(course, propensities),
         support=propensities.grace_period.support,
         gone=1 - stays_until,
-        usual_survival=usual_survival,
+        usual_survival=usual_survival[:, 0],
         # Crews who stay past the end of follow-up are taken to leave then.
         usual_min=stays_until[:, 1:].sum(axis=1),
         action_residual=residuals.departures[:, -1],

@@ -117,7 +117,7 @@ def _sums(holds: Bools, values: Floats, parents: Sequence[Group]) -> Floats:
         patients = slice(first, first + CHUNK_ROWS // 4)
         part, own = holds[:, patients], values[:, patients]
         children = np.vstack([part[::2], np.ones_like(own[:1])])
-        members = part[parts].all(axis=1).astype(own.dtype)
+        members = np.asarray(part[parts].all(axis=1), own.dtype)
         weighted = (members[:, None] * own).reshape(-1, own.shape[1])
         totals += (weighted @ children.T).reshape(totals.shape)
     return totals

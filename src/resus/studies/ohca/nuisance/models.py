@@ -183,6 +183,11 @@ class NuisanceFit:
         in_order = held_out[self._order]
         return self._gathered(lambda fit: fit.without(in_order), outcomes, int((~held_out).sum()))
 
+    def drawn(self, rng: np.random.Generator) -> NuisanceModels:
+        """Models that might be the true ones, for all that these patients can tell."""
+        outcomes, patients = list(self.models.outcomes), self.models.patients
+        return self._gathered(lambda fit: fit.drawn(rng), outcomes, patients)
+
     def _gathered(
         self,
         model_of: Callable[[PooledFit], PooledLogistic],
@@ -194,12 +199,6 @@ class NuisanceFit:
 
         by_outcome = {outcome: by_ending(outcome) for outcome in outcomes}
         return NuisanceModels(self._inputs, self._shares, by_ending(None), by_outcome, patients)
-
-
-def fit_nuisance_models(
-    frame: pl.DataFrame, predictors: Sequence[Column], outcomes: Sequence[str]
-) -> NuisanceModels:
-    return NuisanceFit(frame, predictors, outcomes).models
 
 
 def running_sum(by_minute: Node) -> Node:

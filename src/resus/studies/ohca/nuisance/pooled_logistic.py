@@ -4,7 +4,7 @@ logit P(event at minute t | x) = sum over features j and shapes k of β_jk · x_
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from operator import mul
 
@@ -134,6 +134,7 @@ class PooledFit:
             )
             fit = shrinkage.fit(x, self._minutes, terms, start)
             self._log_odds = terms.by_minute(fit.coefficients)
+        self._prior_variance = fit.prior_variance
         self._sums = shrinkage.sums(x, self._minutes, self._log_odds)
         self._fixed_prior = (
             shrinkage.FixedPrior(terms, self._sums.grams, fit.prior_variance) if abrupt else None
@@ -148,6 +149,15 @@ class PooledFit:
             groups = self._groups if self._search is None else self._search.groups(held_out)
             self._refits[key] = self._refit(held_out, groups)
         return self._refits[key]
+
+    def drawn(self, rng: np.random.Generator) -> PooledLogistic:
+        """A model from the posterior. That of a crew's choice is left as it was fitted."""
+        if self._abrupt or not self._possible.any():
+            return self.model
+        terms = self._terms(len(self._groups))
+        curvature = terms.curvature(self._sums.grams)
+        noise = shrinkage.posterior_noise(curvature, self._prior_variance, rng)
+        return replace(self.model, log_odds=self.model.log_odds + terms.by_minute(noise))
 
     def _refit(self, held_out: Bools, groups: Sequence[Group]) -> PooledLogistic:
         new = [group for group in groups if group not in self._groups]

@@ -11,7 +11,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import LinAlgError, lapack
+from scipy.linalg import LinAlgError, lapack, solve_triangular
 from scipy.sparse.linalg import LinearOperator, cg
 
 from resus.arrays import Floats, Ints
@@ -216,6 +216,13 @@ def posterior_mode(
     return lapack.dpotrs(factor, weighted_target, lower=True)[0], factor
 
 
+def posterior_noise(curvature: Floats, variance: Floats, rng: np.random.Generator) -> Floats:
+    """A draw from the Laplace approximation, less its mode."""
+    _, factor = posterior_mode(curvature, np.zeros_like(variance), variance)
+    standard = rng.standard_normal(len(variance))
+    return np.asarray(solve_triangular(factor, standard, trans="T", lower=True))
+
+
 class FixedPrior:
     """`posterior_mode` for parts of one set of patients, whose `grams` are given, under one prior.
 
@@ -236,7 +243,7 @@ class FixedPrior:
 
         def times_precision(coefficients: Floats) -> Floats:
             slopes = np.matvec(grams, terms.by_minute(coefficients))
-            return terms.by_coefficient(slopes) + added * coefficients
+            return np.asarray(terms.by_coefficient(slopes) + added * coefficients)
 
         precision = LinearOperator(shape, times_precision, dtype=np.float64)
         mode: Floats = cg(precision, weighted_target, rtol=1e-7, M=self._covariance)[0]
