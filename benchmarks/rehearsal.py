@@ -141,7 +141,7 @@ def main():
     cases = {case.study: case() for case in (Arrests, Stays)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("studies", nargs="+", choices=cases)
-    parser.add_argument("--replicates", type=int, default=48, help="On each side")
+    parser.add_argument("--replicates", type=int, default=72, help="On each side")
     # Rehearsals that share a registry are alike, which the intervals do not allow for.
     parser.add_argument("--registries", type=int, help="To share them among. By default, one each")
     parser.add_argument("--results", type=Path, default=Path("build/rehearsal.jsonl"))

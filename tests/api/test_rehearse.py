@@ -22,6 +22,8 @@ from resus.studies.ohca import rehearsal as arrests
 from resus.studies.planting import Planted
 from resus.studies.tbi import rehearsal as stays
 
+pytestmark = pytest.mark.usefixtures("plain_install")
+
 # Dies without warning once its first replicates are kept.
 KILLED = """
 import os, signal, sys
@@ -31,7 +33,6 @@ from resus import parallel
 import resus.api.rehearse as rehearse
 from resus.studies.tbi import rehearsal
 
-pytestmark = pytest.mark.usefixtures("plain_install")
 def each(*given, first=parallel.each):
     if os.path.exists(sys.argv[3] + ".unfinished.json"):
         os.kill(os.getpid(), signal.SIGKILL)
