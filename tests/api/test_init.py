@@ -1,12 +1,14 @@
+import re
 import tomllib
 
 import polars as pl
 import pytest
 
 import resus
-from resus import InputError, columns
+from resus import InputError, columns, studies
 from resus.tables import config
 from resus.tables.load import load
+from resus.tables.settings import SettingsSection
 
 VITAL_SIGNS = [column.name for column in columns.of("triage") if column.may_be_unobtainable]
 
@@ -49,6 +51,23 @@ def test_guesses_are_marked_and_codes_are_left_to_the_user(tmp_path):
         '#   "Shoe size"',
     ):
         assert expected in text
+
+
+@pytest.mark.parametrize("study", columns.STUDIES)
+def test_the_commented_defaults_are_accepted_and_change_nothing(tmp_path, study):
+    data = resus.simulate(study, patients=100)
+    opening, header, limits = drafted(tmp_path, study, data).partition("# [limits]\n")
+    path = tmp_path / "study.toml"
+    opening = opening.replace("[file]\n# missing", "[file]\nmissing")
+    path.write_text(opening + re.sub(r"(?m)^# ", "", header + limits), "utf-8")
+
+    defaults = studies.named(study).limits()
+    single = {key: value for key, value in defaults if not isinstance(value, SettingsSection)}
+    given = config.read(path).limits
+    assert all(key in limits for key in single)
+    assert set(given) == {key for key, value in single.items() if value is not None}
+    assert type(defaults)(**given).model_dump() == defaults.model_dump()
+    assert str(resus.check(study, data, config=path)) == str(resus.check(study, data))
 
 
 def test_other_headers_show_their_common_codes_and_no_name(tmp_path):

@@ -146,12 +146,15 @@ def _other_headers(sheet: RawTable, used: set[str]) -> str:
 
 
 def _limits(limits: SettingsSection) -> str:
-    """The limits that are one number each, at their defaults."""
-    lines = [
-        f"# {key} = {value}  # {type(limits).model_fields[key].description}\n"
-        for key, value in limits
-        if not isinstance(value, SettingsSection)
-    ]
+    """The limits that are one value each, at their defaults."""
+    lines = []
+    for key, value in limits:
+        meaning = type(limits).model_fields[key].description
+        if value is None:
+            # TOML has no null, so this line stays a comment once the block is uncommented.
+            lines.append(f"# # {key} has no default. {meaning}\n")
+        elif not isinstance(value, SettingsSection):
+            lines.append(f"# {key} = {tomlkit.item(value).as_string()}  # {meaning}\n")
     return "# To bound the advice. These are the defaults:\n# [limits]\n" + "".join(lines)
 
 
