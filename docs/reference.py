@@ -16,8 +16,9 @@ _OPENING = """\
 `python -m docs.reference` writes this page from the code. For examples, see
 [Map your registry's columns](../how-to/mapping.md).
 
-Required columns are in bold. Only a column whose role is `predictor` can be an input of a model.
-A number outside its range is impossible, and not merely abnormal."""
+Required columns are in bold. A model's inputs come from the columns whose role is `predictor`, and
+from any other that you name in `may_decide` or `late_predictors`. A number outside its range is
+impossible, and not merely abnormal."""
 _TOP = """\
 ## Settings of study.toml
 
@@ -27,11 +28,7 @@ its value lists the values to keep."""
 
 
 def text() -> str:
-    parts = [_OPENING]
-    for study in columns.STUDIES:
-        rows = map(_column_row, columns.of(study))
-        parts += [f"## Columns of `{study}`", _table(("Column", "Role", "Values", "Meaning"), rows)]
-    parts += ["## Units", _units(), _TOP]
+    parts = [_OPENING, *_column_tables(), "## Units", _units(), _TOP]
     sections = {
         "`[file]`": settings.FileSettings,
         "`[columns.NAME]`": settings.ColumnSettings,
@@ -54,6 +51,16 @@ def text() -> str:
         rows = list(_key_rows(section))
         parts += [f"### {title}", _table(("Key", "Default", "Meaning"), rows) if rows else "None."]
     return "\n\n".join(parts) + "\n"
+
+
+def _column_tables() -> Iterator[str]:
+    own = {f"`{study}`": list(map(_column_row, columns.of(study))) for study in columns.STUDIES}
+    first, *others = own.values()
+    shared = [row for row in first if all(row in rows for rows in others)]
+    own = {study: [row for row in rows if row not in shared] for study, rows in own.items()}
+    for title, rows in ({"every study": shared} | own).items():
+        yield f"## Columns of {title}"
+        yield _table(("Column", "Role", "Values", "Meaning"), rows)
 
 
 def _column_row(column: Column) -> Sequence[str]:
