@@ -3,6 +3,7 @@
 import polars as pl
 import pytest
 
+import resus
 from resus import columns
 from resus.tables.load import load
 from tests.tables.reading import read, settings
@@ -37,6 +38,21 @@ def test_oxygen_in_either_place_counts_unless_it_is_ignored():
     cells = {"age": 30, "spo2": ["94 2L", "94 RA", "94 RA", "94"], "on_oxygen": [0, 1, None, 0]}
     assert triage(cells).frame["on_oxygen"].to_list() == [True, True, False, False]
     assert "on_oxygen" not in triage(cells, "[columns.on_oxygen]\nignore = true").present
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("on_oxygen", {"spo2": ["93", "98 RA"], "supplemental_oxygen": ["yes", "no"]}),
+        ("avpu", {"gcs": [None, 15], "mental_status": ["pain", "alert"]}),
+    ],
+)
+def test_a_stand_in_for_one_patient_does_not_excuse_an_unread_column(runs, name, cells):
+    patients = pl.DataFrame({"age": 50, "heart_rate": 95, **cells})
+    with pytest.raises(resus.InputError, match=f"was not read. If it is {name}"):
+        resus.predict(runs("triage").path, patients)
+    ignored = {"columns": {name: {"ignore": True}}}
+    assert len(resus.predict(runs("triage").path, patients, config=ignored)) == 2
 
 
 def test_the_remark_is_that_of_the_header_which_gave_the_reading():

@@ -80,11 +80,11 @@ def read_for(
     with progress.stage("Reading"):
         table = load(data, columns, settings, scoring=scoring, monitoring=monitoring)
     used = [c for c in model.inputs() if c.role in _DECISIVE and c in columns]
-    absent = [c.name for c in used if table.lacks(c)]
-    lacking = [name for name in absent if name in model.facts.trained_with]
+    learned = [c for c in used if c.name in model.facts.trained_with]
     # Advice that passed over a pulse of 170 headed "HR" would look like any other. A rule reads it
-    # even if the training data had no pulse.
-    if overlooked := [n for n in (absent if scoring else lacking) if n in table.lookalikes]:
+    # even if the training data had no pulse. A stand-in, such as "98 RA" or a GCS for AVPU, may
+    # speak for only some patients, so it is no excuse.
+    if overlooked := [c.name for c in (used if scoring else learned) if c.name in table.lookalikes]:
         raise InputError(
             *(
                 f"{table.name} has no {name}, which the model uses. "
@@ -101,6 +101,6 @@ def read_for(
             f"{study_toml.name_of(config)}, [limits]: a saved model keeps its own threshold. "
             "`resus threshold` gives one with another."
         )
-    if lacking:
+    if lacking := [c.name for c in learned if table.lacks(c)]:
         log.warning(f"Not in the data, and so unknown for every patient: {', '.join(lacking)}.")
     return table

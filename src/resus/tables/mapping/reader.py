@@ -39,6 +39,7 @@ class ColumnReader:
     series: dict[str, pl.Series] = field(default_factory=dict)
     faults: list[pl.DataFrame] = field(default_factory=list)
     resolved: dict[str, ColumnSettings] = field(default_factory=dict)
+    # The columns with no header, even if remarks give some of their values.
     lacking: list[Column] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     # The columns that were read with no fault in them as a whole.
@@ -74,7 +75,6 @@ class ColumnReader:
             return
         given = self.series[column.name]
         self.series[column.name] = given.fill_null(said) | said.fill_null(False)
-        self.lacking = [other for other in self.lacking if other != column]
 
     @property
     def _dates(self) -> pl.Series | None:
