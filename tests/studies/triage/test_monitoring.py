@@ -82,11 +82,28 @@ def test_late_outcomes_are_no_signal_and_changed_ones_are(runs, year):
     late = changed(year, (MONTH > 10) | ((MONTH > 6) & is_critical), critical_care=None)
     run = resus.validate(path, late)
     assert run.summary["drift"] == [] and "Only some are in for 2024-07" in told(run.result)
+    assert "Accuracy was watched only in 2024-01 to 2024-06." in told(run.result)
     assert run.result.performance.visits.frame["date"].max() < date(2024, 7, 1)
     assert run.result.monitoring.months.total().sum() == year.height
     unrelated = (pl.col("patient_id") % 6 == 0).cast(pl.Int32)
     found = signals(resus.validate(path, changed(year, MONTH > 6, critical_care=unrelated)))
     assert found == [("2024-07", "calibration", None), ("2024-07", "auroc", None)]
+
+
+def test_a_month_is_left_out_only_if_its_unknown_outcomes_matter(runs, year):
+    path, row = runs("triage").path, pl.int_range(pl.len())
+    visits = year.with_columns(date=pl.date(2024, 1 + row % 2, 1 + row % 27))
+    few = changed(visits, (MONTH == 2) & (row % 51 == 0), critical_care=None)
+    run = resus.validate(path, few)
+    assert run.summary["patients"] == few["critical_care"].count() < len(visits) - 30
+    assert "no signal of drift from 2024-01 to 2024-02" in told(run.result)
+    # As few, but all of them events; and then many.
+    is_event = (MONTH == 2) & (pl.col("critical_care") == 1)
+    for is_late in (is_event & (is_event.cum_sum() <= 30), (MONTH == 2) & (row % 5 == 0)):
+        run = resus.validate(path, changed(visits, is_late, critical_care=None))
+        assert run.summary["patients"] == visits.filter(MONTH == 1).height
+        assert "no signal of drift in the inputs or alerts from 2024-01" in told(run.result)
+        assert "Only 2024-01 was tested, so these data cannot tell" in told(run.result)
 
 
 def test_an_export_of_the_audit_log_is_dated_by_its_answers(runs, year, tmp_path, monkeypatch):

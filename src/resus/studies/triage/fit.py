@@ -76,7 +76,7 @@ def validate(model: Model, table: Table) -> TriageResult | MonitoringResult:
     refused, facts = model.policies["full"].refusals, TriageFacts.of(model.facts)
     included = eligible(table, refused)
     # The outcomes that come first are seldom like the rest.
-    if len(partly_in := in_partial_months(included)):
+    if len(partly_in := in_partial_months(model, table, included)):
         included = eligible(table, refused, partly_in)
     frame = included.included
     has_outcomes = watched_visits(included)[OUTCOME].count() > 0

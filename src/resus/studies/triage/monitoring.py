@@ -44,8 +44,13 @@ _FEW_VISITS, _ENOUGH_DUE = 0.25, 20
 _NEARLY_ALL = 0.9
 # A month's last visits show whether a fault had begun by its end.
 _CLOSING_VISITS = 7
+# Unknown outcomes matter beyond this share of a month's visits, or of its events.
+_UNKNOWN_SHARE = 0.05
+# The patients with no outcome are sicker than the rest if their risks rank this much higher, as z.
+_SICKER = 2.5
 
 _ALERTED, _BY_RULE, _NOT_SCORED = "Patients alerted", "Alerted by a rule", "Not scored"
+_RISK = "Predicted risk"
 GAPS = (NO_AGE, INCOMPLETE, NO_OUTCOME, PARTLY_IN)
 
 
@@ -61,13 +66,14 @@ def watched_visits(cohort: Cohort) -> pl.DataFrame:
     return pl.concat([cohort.included, cohort.excluded.filter(for_a_gap).drop("reason")])
 
 
-def in_partial_months(cohort: Cohort) -> pl.Series:
+def in_partial_months(model: Model, table: Table, cohort: Cohort) -> pl.Series:
     """The rows of the visits in months that have only some of their outcomes so far."""
     frame = watched_visits(cohort)
-    if (months := periods.divided(_by_date_alone(frame), "month")) is None:
+    months = periods.divided(_by_date_alone(frame), "month")
+    if months is None or frame[OUTCOME].count() in (0, frame.height):
         return frame["row"].clear()
     known = months.total(frame[OUTCOME].is_not_null().to_numpy())
-    is_partial = (known > 0) & ~_has_its_outcomes(known, months.total())
+    is_partial = (known > 0) & ~_has_its_outcomes(with_answers(model, table, frame), months)
     return frame["row"].filter((months.index >= 0) & is_partial[months.index])
 
 
@@ -84,6 +90,7 @@ def with_answers(model: Model, table: Table, frame: pl.DataFrame) -> pl.DataFram
     """As `predict` and the service give them, so that an impossible value is not scored."""
     answers = score(model, replace(table, frame=frame))
     return frame.with_columns(
+        pl.Series(_RISK, answers["risk"]),
         pl.Series(_ALERTED, answers["alert"].fill_null(False)),
         pl.Series(_BY_RULE, workload.alerted_by_rule(model, frame)),
         pl.Series(_NOT_SCORED, answers["status"] != "ok"),
@@ -108,7 +115,7 @@ def by_month(
         and (column.name in facts.case_mix_columns or column.name in table.present)
     ]
     known = months.total(frame[OUTCOME].is_not_null().to_numpy())
-    is_complete = _has_its_outcomes(known, months.total())
+    is_complete = _has_its_outcomes(frame, months)
     measures = [
         _visits(months),
         *(one for column in inputs for one in _of_an_input(column, table, frame, months, facts)),
@@ -229,15 +236,28 @@ def _kinds_of_patient(column: Column, values: pl.Series, facts: TriageFacts) -> 
     return {"Familiar complaints": is_familiar} if facts.common_complaints else {}
 
 
-def _has_its_outcomes(known: Floats, visits: Floats) -> Bools:
-    """Outcomes that come late are not like the rest, so a month must lack no more than usual."""
+def _has_its_outcomes(frame: pl.DataFrame, months: Periods) -> Bools:
+    """Outcomes that come late are not like the rest, so a month must lack little more than usual.
+
+    A few unknown outcomes could be most of its events, but then those patients have high risks.
+    """
+    is_known = frame[OUTCOME].is_not_null().to_numpy()
+    known, visits = months.total(is_known), months.total()
     if not known.any():
         return known > 0
     lacking = 1 - known / np.maximum(visits, 1)
     best = lacking <= np.median(lacking[known > 0])
     usual = 1 - known[best].sum() / visits[best].sum()
-    allowed = visits * (usual + 0.01) + 3 * np.sqrt(visits * usual * (1 - usual)) + 1
-    return np.asarray((known > 0) & (visits - known <= allowed))
+    unknown = visits - known
+    excess = unknown - visits * usual - 3 * np.sqrt(visits * usual * (1 - usual)) - 1
+    rank = pl.col(_RISK).rank() / (pl.col(_RISK).count() + 1) - 1 / 2
+    ranks = frame.select(rank.over(pl.Series(months.index)).fill_null(0)).to_series().to_numpy()
+    # Wilcoxon's rank-sum test, within each month.
+    spread = np.sqrt(unknown * known / np.maximum(visits, 1) / 12)
+    are_sicker = months.total(ranks * ~is_known) > _SICKER * spread
+    events = visits * frame[OUTCOME].drop_nulls().to_numpy().mean()
+    at_stake = np.where(are_sicker, events, visits)
+    return np.asarray((known > 0) & (excess <= _UNKNOWN_SHARE * at_stake))
 
 
 def _of_performance(tested: ScoredVisits, months: Periods) -> list[Watched]:

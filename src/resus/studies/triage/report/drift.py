@@ -65,6 +65,7 @@ def context(found: Monitoring | None, min_count: int) -> dict[str, Any]:
         "months": found.months.labels,
         "signals": _signals(found, min_count),
         "partly_in": labels[(found.outcomes_in > 0) & ~found.is_complete].tolist(),
+        "followed": _spans(found.months.labels, found.is_complete),
         "none_in": labels[(found.outcomes_in == 0) & (visits > 0)].tolist(),
         "by_month": lambda: _by_month(found, min_count),
         "charts": lambda name, *aspects: _charts(name, aspects, found, min_count),
@@ -73,6 +74,14 @@ def context(found: Monitoring | None, min_count: int) -> dict[str, Any]:
         "min_count": min_count,
         "drift_rules": rules,
     }
+
+
+def _spans(labels: Sequence[str], is_chosen: Bools) -> list[str]:
+    """Each run of consecutive months, in words."""
+    edges = np.flatnonzero(np.diff(is_chosen, prepend=False, append=False)).reshape(-1, 2)
+    return [
+        " to ".join(dict.fromkeys([labels[first], labels[after - 1]])) for first, after in edges
+    ]
 
 
 def summary(found: Monitoring | None, min_count: int) -> dict[str, Any]:
