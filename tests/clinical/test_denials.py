@@ -1,3 +1,6 @@
+from fnmatch import fnmatch
+from itertools import permutations
+
 import polars as pl
 import pytest
 
@@ -21,6 +24,18 @@ LEFT = {
     "fall, never lost consciousness": "fall",
     "cough, -ve for sepsis": "cough",
     "sepsis screen negative, cough": "cough",
+    "headache, not on blood thinners": "headache",
+    "fall, not taking warfarin or apixaban": "fall",
+    "fever, not on dialysis": "fever",
+    "fall, no head or neck injury": "fall",
+    "fall, denies head/neck pain": "fall",
+    "fall, no LOC, neck or back pain": "fall",
+    "cough without blood": "cough",
+    "cough, no fever or blood": "cough",
+    "fever, no recent surgery or travel": "fever",
+    "chest pain, no cardiac history": "chest pain",
+    "abdominal pain, negative pregnancy test": "abdominal pain",
+    "non-bloody vomiting": "vomiting",
     # A denial stops at the end of its own finding.
     "no fever, chest pain": "chest pain",
     "no fever but chest pain": "but chest pain",
@@ -30,6 +45,13 @@ LEFT = {
     "chest pain no fever": "chest pain",
     "chest pain denied fever": "chest pain",
     "denies fever and chest pain began today": "and chest pain began today",
+    "nil allergies/chest pain": "chest pain",
+    "no travel/sob": "sob",
+    "no LOC/warfarin": "warfarin",
+    "not on warfarin, head injury": "head injury",
+    "not on warfarin but on apixaban": "but on apixaban",
+    "no head or neck injury, chest pain": "chest pain",
+    "no fever or blood pressure": "or blood pressure",
     "no fever\nchest pain": "chest pain",
 }
 STANDS = [
@@ -38,8 +60,10 @@ STANDS = [
     "piano fall", "never without chest pain", "no seizure meds", "no, chest pain", "éno fever",
     "chest pain not relieved", "no response to pain", "no pain sensation", "no cough reflex",
     "fever: no chest pain: yes", "no blood pressure", "흉통", "+ve for sepsis",
-    "nil allergies/chest pain", "no fever/unresponsive", "stroke ruled out last week but back now",
-    "never had a seizure before",
+    "no fever/unresponsive", "stroke ruled out last week but back now",
+    "never had a seizure before", "no blood to foot", "no dialysis", "not on warfarin since friday",
+    "no apixaban today", "negative pregnancy test last month", "rh negative pregnant",
+    "no deformity/stab wound", "no head",
 ]  # fmt: skip
 
 
@@ -55,3 +79,10 @@ def test_a_denied_finding_is_dropped_and_no_other(text):
 @pytest.mark.parametrize("text", STANDS)
 def test_a_dangerous_absence_or_a_doubtful_denial_stands(text):
     assert counted(text, denials.pattern()) == counted(text, "")
+
+
+def test_no_phrase_can_be_read_as_two_of_the_lists():
+    """The page's regular expressions backtrack, so each such phrase would double their time."""
+    listed = f"{denials.FINDINGS}, {denials.BACKGROUND}".split(", ")
+    twice = [(a, b) for a, b in permutations(listed, 2) if fnmatch(a, b)]
+    assert [(a, b) for a, b in twice if a.count(" ") == b.count(" ")] == []

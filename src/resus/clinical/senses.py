@@ -23,6 +23,18 @@ _VACCINE = (
     "insulin|pneumonia|shingles|tdap|hepatitis|vitamin|pain|rhogam|toradol)"
 )
 _MINOR_PART = "(finger|fingers|fingertip|thumb|toe|toes|nail|ankle|knee|wrist|elbow|glands?)"
+_SITE = (
+    "((left|right|l|r|lt|rt|both|lower|upper) ){0,2}(head|face|lips?|tongue|throat|neck|chest|"
+    "abdomen|back|flank|arms?|hands?|legs?|calf|foot|side|testicles?|testis|scrotum)"
+)
+# Each earlier illness, and the word for it by which `time_critical` asks whether it is back.
+_OLD = {
+    **dict.fromkeys(("stroke", "cva", "tia"), "oldstroke"),
+    **dict.fromkeys(("mi", "angina"), "oldangina"),
+    "chf": "oldchf",
+    "pe": "oldembolism",
+}
+_COMES = f"(is|are|its|came|comes?|coming|symptoms|asthma|copd|failure|{'|'.join(_OLD)})"
 _READING = r"( \.| of| is| was| at)?"
 
 
@@ -44,15 +56,21 @@ def _spelled(*abbreviations: str) -> Senses:
 
 
 def _past(word: str) -> Senses:
-    """An earlier illness is history, unless today's complaint is likened to it."""
+    """An earlier illness is no complaint, unless today's is likened to it."""
     return [
         _after(f"(like|as|similar to)( his| her| my| a)? {_PAST}", word),
         _before("([^ ]+ ){0,3}(same|similar|again)", word),
-        _after(_PAST, "history"),
+        _after(_PAST, _OLD[word]),
     ]
 
 
 SENSES: Mapping[str, Senses] = {
+    # A site that stands alone belongs with its neighbours: "pain, swollen, left testicle".
+    ",": [(f"> {_SITE} ($|(,|since|for|today|after) )|(^|,) {_SITE} <", ".")],
+    "back": [
+        (rf" {_COMES} <back> ($|(,|\.|today|tonight|now|since|this|and|with) )", "again"),
+        (", <back> (today|tonight|now) ", "again"),
+    ],
     "a": _spelled("aaa", "cva", "dka", "tia"),
     "b": _spelled("sob", "dib"),
     "d": [
@@ -77,7 +95,7 @@ SENSES: Mapping[str, Senses] = {
         _before(f"({_EYE}|redness)", "right"),
         _after("([0-9]+mc?g|mc?g|tab|tablet|daily)", _AMBIGUOUS),
     ],
-    **{word: _past(word) for word in ("stroke", "cva", "tia", "mi", "pe", "chf", "angina")},
+    **{word: _past(word) for word in _OLD},
     **_each(
         "epipen epipens naloxone narcan",
         _before("(refill|prescription|renewal|training)", "medication"),

@@ -164,6 +164,9 @@ treadmill triglycerides turn type types uncertain unconfirmed underweight undesc
 unusual unwanted vaping vasomotor violence volume whitish windburn workers wrinkles xerography
 """
 
+# What `senses` reads for an earlier illness.
+HISTORY = "oldangina oldchf oldembolism oldstroke"
+
 ORDINARY = frozenset(
-    (GENERAL + BODY + SYMPTOMS + CONDITIONS + CIRCUMSTANCES + CLASSIFICATION).split()
+    (GENERAL + BODY + SYMPTOMS + CONDITIONS + CIRCUMSTANCES + CLASSIFICATION + HISTORY).split()
 )

@@ -2,6 +2,13 @@
 
 from collections.abc import Mapping
 
+from resus.clinical.vocabulary import HISTORY
+
+_WORSE = (
+    "worse worsen* worst acute acutely exacerbat* flare* flaring decompensat* deteriorat* "
+    "uncontrolled unrelieved again recurr* returned returning relaps* playing acting"
+)
+
 SETS: Mapping[str, str] = {
     "NOT": "no not non nil without isnt arent wasnt doesnt didnt hasnt wont cant cannot couldnt "
     "unable inability barely hardly",
@@ -12,6 +19,12 @@ SETS: Mapping[str, str] = {
     "SUDDEN": "sudden suddenly acute acutely abrupt abruptly new",
     "SEVERE": "severe severely massive major serious extreme critical significant extensive "
     "catastrophic",
+    "WORSE": _WORSE,
+    # Any sign that an earlier illness is today's complaint.
+    "ACTIVE": f"{_WORSE} sudden suddenly new now same similar severe bad increas* frequent more "
+    "another episode episodes attack attacks ongoing rest crescendo woke waking",
+    "EASED": "relie* better help* eas* settl* improv* work* controlled effect",
+    "HISTORY": f"history {HISTORY}",
     "LOW": "low dropping dropped falling crashing unrecordable reduced decreased",
     "BREATHE": "breath breaths breathe breathes breathing respiration respirations resps",
     "SWOLLEN": "swelling swollen swelled swells edema oedema",

@@ -47,15 +47,39 @@ RED_FLAGS = {
     "anaphylaxis": ["bee sting, lips tingling", "rash and wheezing"],
     "stroke": ["right arm numb", "numb left leg", "double vision", "dizzy and unsteady"],
     "heart attack or dangerous rhythm": [
-        "chest pressure", "tight chest", "heart failure", "jaw pain and sweating",
+        "chest pressure", "tight chest", "jaw pain and sweating",
         "chest pain, diabetic", "chest pain, previous MI", "palpitations and dizzy",
     ],
-    "suicide attempt or risk": ["cut wrist", "wrist laceration", "self harm"],
+    "suicide attempt or risk": ["slit wrists", "cut wrist on purpose", "self harm"],
     "major bleeding": ["coughing blood", "nosebleed on warfarin", "post op bleeding"],
     "emergency in pregnancy or birth": ["pregnant, abdominal pain", "34 wks, fell"],
-    "threat to a limb or organ": ["testicular pain", "flashes and floaters"],
+    "threat to a limb or organ": [
+        "testicular pain", "pain, swollen, left testicle", "flashes and floaters",
+    ],
+    "threat to the airway": ["swelling, tongue", "throat, tight"],
     "metabolic emergency": ["kidney failure", "glucose 600", "sodium 118"],
 }  # fmt: skip
+# Each has this label and no other.
+ONLY = {
+    "cut wrist": "cut to the wrist",
+    "cut wrist on glass": "cut to the wrist",
+    "wrist laceration": "cut to the wrist",
+    "temp 40": "very high or low temperature",
+    "bp 230/120": "dangerous blood pressure",
+    "headache on warfarin": "bleeding or pressure in the head",
+    "heart failure": "heart failure or worsening heart disease",
+    "alcohol withdrawal": "withdrawal from alcohol or drugs",
+    "homicidal": "risk of violence",
+    "looks very unwell": "described as very ill",
+}
+EARLIER_ILLNESSES = [
+    "pmh angina", "previous MI", "old stroke", "prior TIA", "previous PE", "pmhx chf",
+    "chronic heart failure", "chronic renal failure", "chronic kidney disease", "copd", "asthma",
+]  # fmt: skip
+RETURNS = [
+    "{} worse today", "worsening {}", "acute on {}", "{}, flare up", "{}, it has come back",
+    "{}, not relieved by spray", "{}, was fine for most of the week, getting worse",
+]  # fmt: skip
 NUMBERS = [
     "glucose 32", "Hb 4.5", "lactate 6", "ESI 1", "level 1 trauma", "ate 30 tylenol", "bp 230/120",
     "temp 41", "temp 105",
@@ -74,6 +98,8 @@ ORDINARY = [
     "unable to bear weight on left ankle", "crushed finger", "Hip pain, ache, discom...", "", None,
     "fever, no rash", "cough, denies chest pressure", "no double vision, headache", "cut finger",
     "ankle pain, pmh chf", "chronic kidney failure, toe pain", "anxiety, no self harm",
+    "headache, not on warfarin", "fall, no neck or back pain", "cough without blood",
+    "fever, no recent surgery", "abdominal pain, negative pregnancy test", "pmh chf, back pain",
 ]  # fmt: skip
 NOT_UNDERSTOOD = [
     "Atemnot", "zzqx", "흉통", "ankle pain zzqx", "stroll", "strike", "stork", "election",
@@ -105,6 +131,19 @@ def test_a_threat_is_named():
 
 def test_a_threat_alerts_in_initials_ordinary_words_or_numbers():
     assert [t for t, (found, _) in judged(EASILY_MISSED + NUMBERS).items() if not found] == []
+
+
+def test_a_label_claims_no_more_than_the_complaint_says():
+    assert {t: found for t, (found, _) in judged(list(ONLY)).items()} == {
+        text: {label} for text, label in ONLY.items()
+    }
+
+
+def test_an_earlier_illness_alerts_only_when_it_is_worse_or_back():
+    assert [t for t, (found, _) in judged(EARLIER_ILLNESSES).items() if found] == []
+    texts = [way.format(illness) for way in RETURNS for illness in EARLIER_ILLNESSES]
+    texts.append("previous angina, now pain at rest")
+    assert [t for t, (found, _) in judged(texts).items() if not found] == []
 
 
 def test_an_alarming_word_in_another_sense_does_not_alert():
