@@ -62,3 +62,25 @@ def test_outcomes_that_are_still_to_come_are_no_signal():
     events, trials = np.array([100.0] * 11 + [40]), np.array([1000.0] * 11 + [940])
     assert p_chart(events, trials, 0.05).signals[-1] == -1
     assert not p_chart(events, trials, 0.05, unknown=1000 - trials).signals.any()
+
+
+@pytest.mark.parametrize(("per_year", "noise"), [(12, 0), (12, 0.05), (4, 0)])
+def test_the_seasons_are_no_signal_in_a_large_registry_and_hide_no_change(per_year, noise):
+    rng, period = np.random.default_rng(0), np.arange(4 * per_year)
+    trials, false_alarms = np.full(len(period), 20_000.0), 0
+    for _ in range(20):
+        season = 0.15 * np.cos(2 * np.pi * (period / per_year + rng.random()))
+        usual = 0.1 * (1 + season + rng.normal(0, noise, len(period)))
+        steady, step, spike = (
+            rng.binomial(20_000, usual * by) * 1.0
+            for by in (1, 1 + 0.2 * (period >= 2 * per_year), 1 + 0.7 * (period == 5))
+        )
+        false_alarms += bool(
+            p_chart(steady, trials, 0.025, per_year=per_year).signals.any()
+            or lasting_shift(steady, trials, 0 * trials, 0.025, per_year)
+        )
+        start, side = lasting_shift(step, trials, 0 * trials, 0.025, per_year)
+        assert side == 1 and abs(start - 2 * per_year) <= 3
+        assert p_chart(spike, trials, 0.025, per_year=per_year).signals[5] == 1
+    # At a true 5%, more than 4 has a probability of 0.003.
+    assert false_alarms <= 4

@@ -34,6 +34,10 @@ class Periods:
         return len(self.days)
 
     @property
+    def per_year(self) -> int:
+        return 12 // MONTHS[self.unit]
+
+    @property
     def labels(self) -> list[str]:
         """Such as "2024-09", "2024-Q3" or "2024"."""
         form = {"month": "{0}-{1:02}", "quarter": "{0}-Q{2}", "year": "{0}"}[self.unit]
