@@ -34,7 +34,9 @@ KINDS = {
 
 def arrests(kinds=KINDS):
     rows = [kind for kind, count in kinds.items() for _ in range(count)]
-    return pl.DataFrame(rows, HEADERS, orient="row").with_columns(age=pl.int_range(pl.len()) % 90)
+    return pl.DataFrame(rows, HEADERS, orient="row", infer_schema_length=None).with_columns(
+        age=pl.int_range(pl.len()) % 90
+    )
 
 
 def table(run, name):
@@ -113,6 +115,52 @@ def test_hospital_outcomes_that_are_missing_do_not_lower_survival():
         assert survival["value"] == pytest.approx(0.1)
         error = np.sqrt(0.25 * 0.2 * 0.8 / 300 + 0.04 * 0.25 / 1000)
         assert survival["high"] - survival["low"] == pytest.approx(3.92 * error, rel=0.01)
+
+
+def linked(*sites):
+    """Each has 1,000 terminations with no outcome given, and then transports by their outcome."""
+    frames = [
+        arrests(
+            {
+                ("bystander", 1, "none", 0, 1, None, None): 1000,
+                ("bystander", 1, "none", 1, 0, 1, 1): lived,
+                ("bystander", 1, "none", 1, 0, 0, None): died,
+                ("bystander", 1, "none", 1, 0, None, None): 1000 - lived - died,
+            }
+        ).with_columns(site=pl.lit(f"S{place}"), age=60)
+        for place, (lived, died) in enumerate(sites)
+    ]
+    return pl.concat(frames, how="vertical_relaxed")
+
+
+def test_equal_sites_stay_equal_however_well_their_hospitals_report():
+    run = resus.describe("ohca", linked(*[(200, 800)] * 3, *[(110, 440)] * 3, (10, 90)))
+    *sites, unlinked = run.summary["sites"]
+    assert not any(site["outlier"] for site in sites)
+    shares = [site["standardised"] for site in sites]
+    assert [share["value"] for share in shares] == pytest.approx([0.1] * 6, abs=0.001)
+    for share, known in ((shares[0], 1000), (shares[5], 550)):
+        error = np.sqrt(0.25 * 0.2 * 0.8 / known + 0.01 / 2000)
+        assert share["high"] - share["low"] == pytest.approx(3.92 * error, rel=0.04)
+    assert table(run, "sites")["S5"][1:3] == pytest.approx([0.1, 0.1])
+    assert (unlinked["standardised"], unlinked["outlier"]) == (None, False)
+    finding = " ".join(run.summary["finding"])
+    assert "cannot compare S6" in finding and "weighted" in finding and "left out" not in finding
+
+
+def test_a_poor_site_is_found_and_unreported_survivors_make_no_site_look_good():
+    sites = linked((100, 900), *[(200, 800)] * 2, *[(80, 600)] * 3)
+    found = resus.describe("ohca", sites).summary["sites"]
+    assert [site["side"] for site in found] == ["below", *[None] * 5]
+
+
+def test_the_tables_by_group_and_period_are_weighted():
+    years = enumerate([(200, 800)] * 3 + [(110, 440)] * 2 + [(20, 80)], start=2015)
+    frame = pl.concat([linked(known).with_columns(year=year) for year, known in years])
+    run = resus.describe("ohca", frame)
+    assert [row[1] for row in table(run, "by_year").values()] == pytest.approx([0.1] * 5 + [None])
+    assert table(run, "utstein")["Witnessed by a bystander"][2]["value"] == pytest.approx(0.1)
+    assert not [s for s in run.summary["signals"] + run.summary["shifts"] if "urviv" in s["what"]]
 
 
 def test_every_site_is_named_and_only_the_poor_one_is_flagged():

@@ -24,6 +24,12 @@ def test_one_poor_site_makes_no_other_look_good():
     )
 
 
+def test_a_site_is_not_named_for_being_unlike_a_poor_one_alone():
+    # The first is far above the other two together, but within chance of the second.
+    assert compared([1500, 300, 1500], [200, 30, 115]).signals[0] == 0
+    assert compared([1500, 300, 300], [190, 31, 12]).signals.tolist() == [0, 0, -1]
+
+
 def test_a_small_site_is_shrunk_and_its_small_count_does_not_show():
     found = compared([2000] * 4 + [15, 15], [200] * 4 + [1, 4], min_count=5)
     one, four = (share.as_dict() for share in found.standardised[-2:])

@@ -8,8 +8,9 @@ import polars as pl
 
 from resus.arrays import Array, Bools, Floats, Ints
 from resus.errors import InputError
-from resus.evaluate import before_after, groups, periods
+from resus.evaluate import before_after, groups, periods, weighting
 from resus.evaluate.case_mix import case_mix_design
+from resus.evaluate.common_cause import has_seasons
 from resus.evaluate.control_chart import (
     ControlChart,
     count_chart,
@@ -18,7 +19,6 @@ from resus.evaluate.control_chart import (
     p_chart,
 )
 from resus.evaluate.discrimination import rarer_count
-from resus.evaluate.estimate import Interval, proportion
 from resus.evaluate.periods import Periods
 from resus.evaluate.results import Analysis
 from resus.evaluate.sites import SiteComparison, compare_sites
@@ -41,28 +41,36 @@ class Measure:
     # Yes, no or unknown.
     answer: pl.Expr
     among: pl.Expr = field(default_factory=lambda: pl.lit(True))
-    # Yes or no. The known on each side stand for that side's unknown.
-    stratum: pl.Expr | None = None
+    # Whose answer needs no follow-up, so that the known hold too many of them.
+    certain: pl.Expr | None = None
 
-    def weighted(self, frame: pl.DataFrame) -> Interval | None:
-        """The share, post-stratified. None where all the known are in one stratum.
+    def weighted(
+        self, frame: pl.DataFrame, group: Ints | None = None, size: int = 1
+    ) -> weighting.Weighted | None:
+        """Of all patients, or in each of `size` groups. None where the known need no weights."""
+        if self.certain is None:
+            return None
+        answers, is_certain = self.of(frame), groups.holds(frame, self.among & self.certain)
+        if not (is_certain.any() and answers[2].any()):
+            return None
+        stratum = np.select(
+            [is_certain, groups.holds(frame, ~self.certain)],
+            [weighting.CERTAIN, weighting.FOLLOWED_UP],
+            weighting.UNSURE,
+        )
+        group = np.zeros(frame.height, np.int64) if group is None else group
+        return weighting.post_stratified(answers, stratum, _site_places(frame), group, size)
 
-        With n patients, of whom a share w are in a stratum where p of the k known say yes, it is
-        P = sum(wp), with the variance sum(w²p(1 - p) / k + w(p - P)² / n). Wilson's interval is on
-        the number of patients that gives that variance.
-        """
-        if self.stratum is None:
-            return None
-        side, answers = groups.holds(frame, self.stratum), self.of(frame)
-        yes, known, unknown = (np.bincount(side, chosen, 2) for chosen in answers)
-        if not (known.all() and 0 < yes.sum() < known.sum()):
-            return None
-        size, own = known + unknown, yes / known
-        weight = size / size.sum()
-        share = weight @ own
-        variance = weight @ (weight * own * (1 - own) / known + (own - share) ** 2 / size.sum())
-        worth = share * (1 - share) / variance
-        return proportion(float(share * worth), float(worth))
+    def is_weighted(self, frame: pl.DataFrame) -> bool:
+        return self.weighted(frame) is not None
+
+    def totals(self, frame: pl.DataFrame, by: Periods) -> tuple[Floats, Floats, Floats]:
+        """Each period's yes, known and unknown. If weighted, the first two are effective counts."""
+        events, trials, unknown = map(by.total, self.of(frame))
+        if weighted := self.weighted(frame, by.index, len(by)):
+            trials = weighted.effective_size.round()
+            events = np.nan_to_num(weighted.share) * trials
+        return events, trials, unknown
 
     def of(self, frame: pl.DataFrame) -> tuple[Bools, Bools, Bools]:
         """Whose answer is yes, whose is known, and whose is unknown."""
@@ -104,12 +112,18 @@ class Description(Analysis):
     site_names: tuple[str, ...]
     # (patients,) A place in `site_names`, or -1.
     site: Ints
-    # None with fewer than two sites, or with too few of either outcome.
+    # None with fewer than two sites that can be compared, or with too few of either outcome.
     sites: SiteComparison | None
 
     @property
     def outcome(self) -> Measure:
         return self.measures[0]
+
+    @property
+    def allows_for_season(self) -> bool:
+        """In the control charts."""
+        charted = [trend.periods for trend in self.trends] + [v[0] for v in [self.volume] if v]
+        return all(p.per_year == 1 or has_seasons(p.total(), p.per_year) for p in charted)
 
 
 def describe(
@@ -128,29 +142,22 @@ def describe(
             f"{table.name}: {frame.height} patients are included, and a description needs at least "
             f"{FEWEST_PATIENTS}." + (f" Excluded: {cohort.reasons}." if cohort.reasons else "")
         )
-    yes, known, unknown = measures[0].of(frame)
+    yes, known, _ = measures[0].of(frame)
     traits = frame.select(**case_mix, **_also_adjusted_for(table, case_mix))
     traits = traits.select(trait.name for trait in traits if trait.filter(known).n_unique() > 1)
-    names, site = _sites(frame)
+    names = tuple(groups.largest(frame, "site", frame["site"].drop_nulls().n_unique()))
+    site = _site_places(frame)
     outcome, day = yes[known] * 1.0, _days(frame)
     is_compared = _is_varied(yes, known) and (len(names) > 1 or table.settings.events)
     sites = None
     design = np.ones((len(outcome), 1), np.float32)
     if is_compared and traits.width:
         design = case_mix_design(traits.filter(known), outcome, site[known] + 1)
-    if is_compared and len(np.unique(site[known & (site >= 0)])) > 1:
-        tallies = (
-            np.bincount(site + 1, rows, len(names) + 1)[1:] * 1.0 for rows in (known, unknown)
+    if is_compared and len(names) > 1:
+        sites = compared_sites(
+            frame, measures[0], design, site, day, table.settings.report.min_count
         )
-        # A site that joined late is not to be credited with the registry's progress.
-        years = np.nan_to_num((day - np.nanmean(day)) / 3650 if np.isfinite(day).any() else day)
-        placed, min_count = site[known] >= 0, table.settings.report.min_count
-        timed = np.column_stack([design, years[known].astype(design.dtype)])[placed]
-        slack, weighted = excess_unknown(*tallies), measures[0].weighted(frame)
-        overall = None if weighted is None else weighted.value
-        sites = compare_sites(
-            timed, outcome[placed], site[known][placed], slack, min_count, overall
-        )
+    if sites:
         effects = np.append(sites.effects, 0)[site[known]]
         design = np.column_stack([design, 10 * effects.astype(design.dtype)])
     volume, trends = _over_time(frame, measures)
@@ -191,10 +198,29 @@ def _also_adjusted_for(table: Table, case_mix: Mapping[str, pl.Expr]) -> dict[st
     return {labels[name]: pl.col(name) for name in named if labels[name] not in case_mix}
 
 
-def _sites(frame: pl.DataFrame) -> tuple[tuple[str, ...], Ints]:
-    sizes = frame["site"].drop_nulls().value_counts().sort("site")
-    places = frame["site"].cast(pl.Enum(sizes["site"])).to_physical().cast(pl.Int64).fill_null(-1)
-    return tuple(groups.largest(frame, "site", sizes.height)), places.to_numpy()
+def _site_places(frame: pl.DataFrame) -> Ints:
+    """In order of name, and -1 for an unknown site."""
+    names = pl.Enum(frame["site"].drop_nulls().unique().sort())
+    return frame["site"].cast(names).to_physical().cast(pl.Int64).fill_null(-1).to_numpy()
+
+
+def compared_sites(
+    frame: pl.DataFrame, outcome: Measure, design: Array, site: Ints, day: Floats, min_count: int
+) -> SiteComparison | None:
+    """`design` is of those with a known outcome. A site whose share cannot be told is left out."""
+    yes, known, unknown = outcome.of(frame)
+    sites, placed, weights = site.max() + 1, site >= 0, known * 1.0
+    if weighted := outcome.weighted(frame, site, sites):
+        placed, weights = placed & np.isfinite(weighted.share)[site], weighted.weights
+    rows = known & placed
+    if len(np.unique(site[rows])) < 2 or not _is_varied(yes, rows):
+        return None
+    tallies = (np.bincount(site[placed], n[placed], sites) * 1.0 for n in (known, unknown))
+    slack = excess_unknown(*tallies)
+    # A site that joined late is not to be credited with the registry's progress.
+    years = np.nan_to_num((day - np.nanmean(day)) / 3650 if np.isfinite(day).any() else day)
+    timed = np.column_stack([design, years[known].astype(design.dtype)])[placed[known]]
+    return compare_sites(timed, yes[rows] * 1.0, site[rows], slack, min_count, weights[rows])
 
 
 def _days(frame: pl.DataFrame) -> Floats:
@@ -217,12 +243,12 @@ def _over_time(
         yes, known, _ = answers[measure]
         rarer = rarer_count(yes[known]) / frame.height
         own = periods.by_size(dates, _EVENTS_A_PERIOD * max(1 / rarer, 4)) or usual
-        events, trials, unknown = map(own.total, answers[measure])
-        chart = p_chart(events, trials, false_alarm, unknown=unknown)
-        trends.append(
-            Trend(measure, own, chart, lasting_shift(events, trials, unknown, false_alarm))
-        )
-    return (usual, count_chart(usual.total(), usual.days, false_alarm)), tuple(trends)
+        events, trials, unknown = measure.totals(frame, own)
+        chart = p_chart(events, trials, false_alarm, unknown=unknown, per_year=own.per_year)
+        shift = lasting_shift(events, trials, unknown, false_alarm, own.per_year)
+        trends.append(Trend(measure, own, chart, shift))
+    volume = count_chart(usual.total(), usual.days, false_alarm, usual.per_year)
+    return (usual, volume), tuple(trends)
 
 
 def _is_varied(yes: Bools, known: Bools) -> bool:

@@ -27,10 +27,12 @@ def control_charts(result: Description, table: Grid, trends: Sequence[Trend]) ->
     def draw(canvas: Canvas, shown: Grid) -> None:
         drawn = []
         for title, chart, column in panels:
-            values = figures_in(shown.rows, column, "count")
+            # A cell may hold a count, a share or both, so the table says only what is shown.
+            values = np.where(
+                np.isfinite(figures_in(shown.rows, column, "count")), chart.values, np.nan
+            )
             if chart is not volume:
-                of = figures_in(shown.rows, column, "of")
-                values /= np.where(of > 0, of, np.nan)
+                values[np.isnan(figures_in(shown.rows, column, "of"))] = np.nan
             drawn += [(title, chart, values)] if np.isfinite(values).sum() > 1 else []
         down = max(-(-len(drawn) // 2), 1)
         canvas.set_figheight(1.8 * down + 0.3)
@@ -53,8 +55,11 @@ def funnel(result: Description) -> TableFigure:
 
     def draw(canvas: Canvas, table: Grid) -> None:
         axes = canvas.add_subplot(xscale="log", xlabel="Number expected")
-        expected = np.where(figures_in(table.rows, 3) >= 0.1, sites.expected, np.nan)
-        ratio = figures_in(table.rows, 2, "count") / expected
+        has_expected, has_observed = (
+            np.isfinite(figures_in(table.rows, c, "count")) for c in (3, 2)
+        )
+        expected = np.where(has_expected & (sites.expected >= 0.1), sites.expected, np.nan)
+        ratio = np.where(has_observed, sites.observed, np.nan) / expected
         order = np.argsort(expected)
         low, high = (np.maximum(limit, 0) / expected for limit in (sites.low, sites.high))
         axes.fill_between(expected[order], low[order], high[order], color=PALE, linewidth=0)
@@ -71,7 +76,10 @@ def funnel(result: Description) -> TableFigure:
         axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         axes.xaxis.set_major_formatter("{x:,g}")
         axes.xaxis.set_minor_formatter("")
-        left, right = max(sites.expected.min(), 0.1), max(sites.expected.max(), 0.1)
+        left, right = (
+            max(sites.expected[sites.patients > 0].min(), 0.1),
+            max(sites.expected.max(), 0.1),
+        )
         reach = 1.15 * np.nanmax([0.01, *abs(ratio - 1), *(1 - low), *np.minimum(high - 1, 2)])
         bottom, top = max(1 - reach, 0), 1 + reach
         axes.set(

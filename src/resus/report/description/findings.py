@@ -85,6 +85,7 @@ def findings(
         result=result,
         noun=noun,
         outcome=outcome,
+        is_weighted=result.outcome.is_weighted(frame),
         tables=tables,
         figures=figures,
         by_period=tables.by_period(result),
@@ -94,6 +95,7 @@ def findings(
             side: [site["site"] for site in sites if site["side"] == side]
             for side in ("below", "above")
         },
+        uncompared=[site["site"] for site in sites if site["standardised"] is None],
         patients=baseline("patients", {"All": frame}, columns, compare=False),
         complete={
             label: known.sum() / max((known | unknown).sum(), 1)
@@ -141,12 +143,12 @@ def _signals(result: Description) -> list[dict[str, str]]:
 
 
 def _sites(result: Description, outcome: Headline) -> list[dict[str, Any]]:
-    """With nothing to compare it with, a site has the registry's own figure."""
-    compared = result.sites
+    """A lone site has the registry's own figure, and one that cannot be compared has none."""
+    compared, own = result.sites, None if result.site_names[1:] else outcome.cell
     return [
         {
             "site": name,
-            "standardised": compared.standardised[place] if compared else outcome.cell,
+            "standardised": compared.standardised[place] if compared else own,
             "outlier": bool(compared and compared.signals[place]),
             "side": (compared and tables.SIDES[compared.signals[place]]) or None,
         }

@@ -8,18 +8,32 @@ import polars as pl
 
 from resus.arrays import Bools
 from resus.evaluate.description import Description, Measure, Trend
+from resus.evaluate.estimate import proportion
 from resus.evaluate.periods import Periods
 from resus.report.blocks import Grid
-from resus.report.cells import Cell, Row, count, decimal, percent, points, share
-from resus.report.who import who
+from resus.report.cells import Cell, Number, Row, count, decimal, percent, points, share
+from resus.report.who import Who, who
 
 SIDES = {1: "above", -1: "below", 0: ""}
+# A coarse share of the known can stand in for a weighted one that is this close to it.
+_CLOSE = 0.005
 
 
 def share_of(measure: Measure, frame: pl.DataFrame) -> Cell:
     yes, known, _ = (who(frame, chosen) for chosen in measure.of(frame))
-    weighted = measure.weighted(frame)
-    return percent(weighted).revealing(yes, known - yes) if weighted else share(yes, known)
+    if not (weighted := measure.weighted(frame)):
+        return share(yes, known)
+    value, size = float(weighted.share[0]), float(weighted.effective_size[0])
+    return _weighted(proportion(value * size, size), value, yes, known)
+
+
+def _weighted(shown: Number, value: float, yes: Who, known: Who) -> Cell:
+    """The cell of a weighted share, which is NaN where it cannot be told."""
+    if np.isnan(value):
+        return percent(None)
+    is_close = abs(value - int(yes) / int(known)) < _CLOSE
+    cell = percent(shown).revealing(yes, known - yes)
+    return replace(cell, instead=share(yes, known).instead) if is_close else cell
 
 
 def measures(name: str, frame: pl.DataFrame, listed: Mapping[str, Sequence[Measure]]) -> Grid:
@@ -56,12 +70,20 @@ def by_period(result: Description) -> list[tuple[Grid, list[Trend]]]:
     frame, usual, found = result.frame, result.volume[0], []
     for unit, periods in {p.unit: p for p in (usual, *(t.periods for t in result.trends))}.items():
         trends = [trend for trend in result.trends if trend.periods.unit == unit]
-        answers = [trend.measure.of(frame)[:2] for trend in trends]
+        answers = [
+            (trend, *trend.measure.of(frame)[:2], trend.measure.is_weighted(frame))
+            for trend in trends
+        ]
         rows: list[Row] = []
         for place, label in enumerate(_labels(periods)):
             inside = np.flatnonzero(periods.index == place)
-            part = frame.select("row")[inside]
-            shares = [count(who(part, y[inside]), who(part, known[inside])) for y, known in answers]
+            part, shares = frame.select("row")[inside], []
+            for trend, yes, known, is_weighted in answers:
+                counts, value = (
+                    (who(part, yes[inside]), who(part, known[inside])),
+                    trend.chart.values[place],
+                )
+                shares.append(_weighted(value, value, *counts) if is_weighted else count(*counts))
             rows.append([label, count(who(part)), *shares])
         headers = [unit.capitalize(), "Patients", *(trend.measure.label for trend in trends)]
         found.append((Grid(f"by_{unit}", headers, rows), trends))
@@ -90,17 +112,27 @@ def events(result: Description) -> Grid:
 def sites(result: Description) -> Grid:
     compared, (yes, known, _) = result.sites, result.outcome.of(result.frame)
     assert compared is not None
+    is_weighted = result.outcome.is_weighted(result.frame)
     rows: list[Row] = []
     for place, (name, part) in enumerate(by_site(result, yes=yes, known=known).items()):
-        patients = who(part, part["known"])
-        expected = decimal(compared.expected[place], 1).revealing(int(patients))
+        events, patients = who(part, part["yes"]), who(part, part["known"])
+        if (standardised := compared.standardised[place]) is None:
+            rows.append([name, count(patients), *[percent(None)] * 3, ""])
+            continue
+        observed, expected = count(events, patients), decimal(compared.expected[place], 1)
+        if is_weighted:
+            value, usual = (
+                n[place] / compared.patients[place] for n in (compared.observed, compared.expected)
+            )
+            observed, expected = _weighted(value, value, events, patients), percent(usual)
+        expected = replace(expected, data=round(expected.data, 3 if is_weighted else 1))
         rows.append(
             [
                 name,
                 count(patients),
-                count(who(part, part["yes"]), patients),
-                replace(expected, data=round(expected.data, 1)),
-                percent(compared.standardised[place]),
+                observed,
+                expected.revealing(int(patients)),
+                percent(standardised),
                 SIDES[compared.signals[place]],
             ]
         )

@@ -1,21 +1,17 @@
 """A registry of arrests as it is, by the Utstein template. It needs no times on scene."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
 
 import polars as pl
 
 from resus.columns.ohca import BYSTANDER_CPR_GIVEN, COLUMNS
 from resus.evaluate import description
 from resus.evaluate.description import Description, Measure
+from resus.evaluate.weighting import MOST_UNKNOWN
 from resus.studies.ohca import cohort
 from resus.studies.ohca.readiness import Readiness, SceneTimes, readiness, scene_times
-from resus.studies.ohca.selection_bias import MOST_UNEVEN
 from resus.tables.flow import exclude
 from resus.tables.table import Table
-
-# How many of the transported lack an outcome, beyond the share of terminations that do.
-HospitalOutcomes = Literal["even", "patchy", "lacking"]
 
 _SHOCKABLE = pl.col("shockable")
 _WITNESS = pl.col("witness")
@@ -24,22 +20,22 @@ COMPARATOR = BY_BYSTANDER & _SHOCKABLE
 HELPED = pl.col("had_bystander_cpr") | pl.col("bystander_aed")
 _NOT_BY_EMS = ~BY_EMS.fill_null(False)
 
-# A termination, where those have an outcome more often than the transported do.
-_BETTER_KNOWN = pl.col("is_better_known")
+# A death in the field is known without word from a hospital.
+_STOPPED = pl.col("terminated")
 
-SURVIVED = Measure("Survived to discharge", pl.col("survived"), stratum=_BETTER_KNOWN)
-UTSTEIN_SURVIVAL = Measure("Utstein survival", pl.col("survived"), COMPARATOR, _BETTER_KNOWN)
+SURVIVED = Measure("Survived to discharge", pl.col("survived"), certain=_STOPPED)
+UTSTEIN_SURVIVAL = Measure("Utstein survival", SURVIVED.answer, COMPARATOR, _STOPPED)
 ROSC = Measure("ROSC on scene", pl.col("rosc_on_scene"))
-RECOVERY = Measure("Good recovery", pl.col("good_neuro"))
+RECOVERY = Measure("Good recovery", pl.col("good_neuro"), certain=_STOPPED)
 RECOVERY_OF_SURVIVORS = Measure("Good recovery in survivors", RECOVERY.answer, SURVIVED.answer)
 SHOCKABLE = Measure("Shockable rhythm", _SHOCKABLE)
 BYSTANDER_CPR = Measure("Bystander CPR", pl.col("had_bystander_cpr"), _NOT_BY_EMS)
 BYSTANDER_AED = Measure("Bystander AED", pl.col("bystander_aed"), _NOT_BY_EMS)
-TERMINATED = Measure("Terminated in the field", pl.col("terminated"))
+TERMINATED = Measure("Terminated in the field", _STOPPED)
 UNDER_CPR = Measure("Transported under CPR", pl.col("under_cpr"))
 _CHARTED = (
     SURVIVED, UTSTEIN_SURVIVAL,
-    Measure("Utstein survival, with bystander help", SURVIVED.answer, COMPARATOR & HELPED),
+    replace(SURVIVED, label="Utstein survival, with bystander help", among=COMPARATOR & HELPED),
     ROSC, SHOCKABLE, BYSTANDER_CPR, BYSTANDER_AED, TERMINATED, UNDER_CPR,
 )  # fmt: skip
 # The response time, the team and all that follows are the service's own, and so are not here.
@@ -55,22 +51,22 @@ class OhcaDescription(Description):
     # None with too few times.
     scene: SceneTimes | None
     readiness: Readiness
-    hospital_outcomes: HospitalOutcomes
+    # Most of the transported have no outcome, so that none is given.
+    lacks_hospital_outcomes: bool
 
 
 def describe(table: Table) -> OhcaDescription:
     """Of every arrest in which resuscitation was attempted, at any age and of any cause."""
     arrests = exclude(table.frame, cohort.not_treated_arrests(table))
-    frame, hospital_outcomes = _with_survival(arrests.included)
-    is_better_known = pl.col("terminated") & (hospital_outcomes == "patchy")
-    frame = _with_answers(frame, table).with_columns(is_better_known=is_better_known)
+    frame, lacks_hospital_outcomes = _with_survival(arrests.included)
+    frame = _with_answers(frame, table)
     case_mix = {c.label: pl.col(c.name) for c in table.columns if c.name in _CASE_MIX}
     case_mix[BYSTANDER_CPR.label] = BYSTANDER_CPR.answer
     return OhcaDescription(
         **vars(description.describe(table, arrests, frame, _CHARTED, case_mix)),
         scene=scene_times(frame),
         readiness=readiness(table, frame),
-        hospital_outcomes=hospital_outcomes,
+        lacks_hospital_outcomes=lacks_hospital_outcomes,
     )
 
 
@@ -86,22 +82,14 @@ def own_bystander_cpr(table: Table) -> list[str]:
     ]
 
 
-def _with_survival(frame: pl.DataFrame) -> tuple[pl.DataFrame, HospitalOutcomes]:
+def _with_survival(frame: pl.DataFrame) -> tuple[pl.DataFrame, bool]:
     """Where little but the deaths in the field is known, a share of the known would be near 0."""
-    stopped, survived = pl.col("terminated").fill_null(False), pl.col("survived")
-    in_field, elsewhere = frame.select(
-        in_field=survived.filter(stopped).is_null().mean(),
-        elsewhere=survived.filter(~stopped).is_null().mean().fill_null(0),
-    ).row(0)
-    if in_field is None:
-        return frame, "even"
-    # Some registries record an outcome only for those who reach a hospital.
-    if in_field > 0.5:
-        survived, in_field = pl.coalesce(survived, pl.when(stopped).then(False)), 0
-    if elsewhere - in_field > 0.5:
-        return frame.with_columns(survived=pl.lit(None, pl.Boolean)), "lacking"
-    is_patchy = elsewhere - in_field > MOST_UNEVEN
-    return frame.with_columns(survived=survived), "patchy" if is_patchy else "even"
+    stopped, survived = frame["terminated"].fill_null(False), frame["survived"]
+    elsewhere = survived.filter(~stopped)
+    if stopped.any() and elsewhere.null_count() > MOST_UNKNOWN * len(elsewhere):
+        return frame.with_columns(survived=pl.lit(None, pl.Boolean)), True
+    # Some sites record an outcome only for those who reach a hospital.
+    return frame.with_columns(survived=pl.coalesce(survived, pl.when(stopped).then(False))), False
 
 
 def _with_answers(frame: pl.DataFrame, table: Table) -> pl.DataFrame:

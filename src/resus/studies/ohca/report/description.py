@@ -1,5 +1,7 @@
 """The description of a registry of arrests: its Utstein report, and its times on scene."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 from matplotlib.figure import Figure as Canvas
@@ -10,7 +12,7 @@ from resus.evaluate.instrument import FEWEST_CLUSTERS
 from resus.evaluate.small_counts import any_small
 from resus.report.baseline import quartiles
 from resus.report.blocks import Findings, Grid, TableFigure
-from resus.report.cells import Row, count, decimal, p_value
+from resus.report.cells import Cell, Row, count, decimal, p_value
 from resus.report.description import tables
 from resus.report.description.findings import findings, headline
 from resus.report.disclosure import HIDDEN
@@ -100,10 +102,16 @@ def _flow_table(frame: pl.DataFrame) -> Grid:
         if not (inside.any() or all(frame[name].count() for name in rule.meta.root_names())):
             rows.append([label, "not recorded", *[""] * len(outcomes)])
             continue
-        answers = (Measure(label, outcome.answer, rule).of(frame) for outcome in outcomes)
-        shares = [count(who(frame, yes), who(frame, known)) for yes, known, _ in answers]
+        shares = [_outcome(replace(outcome, among=rule), frame) for outcome in outcomes]
         rows.append([label, count(who(frame, inside)), *shares])
     return Grid("utstein", ["", "Arrests", *(outcome.label for outcome in outcomes)], rows)
+
+
+def _outcome(measure: Measure, frame: pl.DataFrame) -> Cell:
+    if measure.is_weighted(frame):
+        return tables.share_of(measure, frame)
+    yes, known, _ = measure.of(frame)
+    return count(who(frame, yes), who(frame, known))
 
 
 def _draw_flow(canvas: Canvas, table: Grid) -> None:
