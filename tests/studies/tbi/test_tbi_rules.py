@@ -31,6 +31,7 @@ RULES = {
         {"map_low_mmhg": 70, "map_high_mmhg": 100},
     ],
     "unreached": [{"map_low_mmhg": 150}],
+    "capped": [{"map_high_mmhg": 90}],
 }
 
 
@@ -105,7 +106,7 @@ def test_a_rule_advises_by_the_latest_values_and_has_a_card(compared, tmp_path):
         (40, ["14", "7", "14"], (80, 100), True),
         (40, ["7", "14", "14"], (70, 100), False),
         (70, ["14", "14", "14"], (70, 80), True),
-        (70, ["14", "14", "10T"], (80, 110), True),
+        (70, ["14", "14", "10T"], (80, 85), True),
     ],
 )
 def test_a_rule_advises_no_map_under_the_patients_floor(compared, age, scores, band, is_raised):
@@ -116,10 +117,18 @@ def test_a_rule_advises_no_map_under_the_patients_floor(compared, age, scores, b
     assert ("raised" in advice["reason"]) == is_raised
 
 
+@pytest.mark.parametrize(("gcs", "floor"), [(5, 80), (14, 70)])
+def test_a_rule_with_only_a_ceiling_keeps_the_floor_too(compared, gcs, floor):
+    stay = {"patient_id": 1, "hour": [0], "age": 40, "gcs": gcs, "temp_c": 37.0, "map_mmhg": 52}
+    advice = resus.predict(compared.path, pl.DataFrame(stay), rule="capped").row(0, named=True)
+    assert (advice["map_low_mmhg"], advice["map_high_mmhg"]) == (floor, 90)
+    assert "below" in advice["reason"]
+
+
 def test_a_rules_card_gives_the_bands_under_both_floors(compared, tmp_path):
     card = resus.export(compared.path, tmp_path / "out", rule="graded").with_name("card.html")
     bands = re.findall(r'class="advice">(\d.*?) mmHg', card.read_text(encoding="utf-8"))
-    assert bands == ["85", "85", "70 to 80", "80 to 110", "70 to 100", "80 to 100"]
+    assert bands == ["85", "85", "70 to 80", "80 to 85", "70 to 100", "80 to 100"]
 
 
 @pytest.mark.parametrize(

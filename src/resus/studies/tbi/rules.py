@@ -68,13 +68,12 @@ class BandRow(RuleRow):
         return band_in_words(*self.band(vital), vital.unit)
 
     def held_at(self, floor: float, pressure: Vital) -> Self:
-        """With no MAP advised under the floor. A band that has no room left becomes the limits."""
+        """With no MAP advised under the floor, as a band that is open below would. A ceiling
+        rises only as far as it must to leave room."""
         low, high = self.band(pressure)
-        is_too_low = any(edge is not None and edge < floor for edge in (low, high))
-        if not is_too_low:
+        if not self.steers(pressure) or (low is not None and low >= floor):
             return self
-        has_room = high is None or high - floor >= NARROWEST_MAP_MMHG
-        edges = floor, high if has_room else pressure.high
+        edges = floor, None if high is None else max(high, floor + NARROWEST_MAP_MMHG)
         return self.model_copy(update=dict(zip(pressure.advice, edges, strict=True)))
 
     @property
