@@ -17,6 +17,14 @@ def write(path, text, *, force=False, during=lambda: None):
         during()
 
 
+def test_a_private_file_stays_so_in_the_place_of_one_that_was_not(tmp_path):
+    (path := tmp_path / "audit.csv").touch()
+    path.chmod(0o644)
+    with atomic.new_file(path, private=True) as draft:
+        draft.write_text("patients")
+    assert stat.S_IMODE(path.stat().st_mode) == 0o600
+
+
 def test_only_force_replaces_a_result(tmp_path):
     write(tmp_path / "run", "first")
     with pytest.raises(InputError, match="--force"):

@@ -45,7 +45,8 @@ _REMEDIES: dict[int | None, str] = {
 
 @contextmanager
 def new_file(path: Path, *, private: bool = False) -> Iterator[Path]:
-    """A path to write to, which takes the place and permissions of `path` once the block ends."""
+    """A path to write to, which takes the place of `path` once the block ends, and its permissions
+    unless it is `private`."""
     if path.is_dir():
         raise InputError(f"{path} is a folder. Give --out the name of a file.")
     place = path.resolve()
@@ -56,7 +57,8 @@ def new_file(path: Path, *, private: bool = False) -> Iterator[Path]:
             access_lists.restrict(draft)
         yield draft
         _flush(draft)
-        _keep_permissions(place, draft)
+        if not private:
+            _keep_permissions(place, draft)
         _patiently(draft.replace, place)
 
 
