@@ -81,6 +81,15 @@ def test_parts_of_one_cohort_get_its_allowance_for_skew_and_a_floor_only_once():
     assert pooled(*[site(gain=spare)] * 4).gain.overall.high == pytest.approx(0.0196, abs=1e-5)
 
 
+def test_a_floor_on_the_upper_limit_is_pooled_and_leaves_the_lower_alone():
+    unlucky = Measured(value=-0.02, standard_error=0.01, upper_floor=(0.024, 0.02))
+    found = pooled(*[site(gain=unlucky)] * 4)
+    # Four sites halve an error, and quarter the part that they need only once.
+    assert found.gain.overall.low == pytest.approx(-0.02 - 1.96 * 0.005, abs=1e-5)
+    assert found.gain.overall.high == pytest.approx(-0.02 + 1.96 * 0.013, abs=1e-5)
+    assert found.verdict == "not_shown"
+
+
 def test_many_small_brain_injury_units_are_not_biased_by_curvature():
     logit, noisy = np.full(5, -1.5), 0.06 * ndtri((np.arange(200) + 0.5) / 200)
     gains = [first_order * curvature_factor(first_order, logit) for first_order in noisy]

@@ -129,6 +129,13 @@ def test_validation_measures_the_frozen_policy_in_another_system(runs, tmp_path)
     assert checked["model_id"] == run.summary["model_id"]
 
 
+def test_a_pooled_report_gives_each_site_its_own_interval(runs):
+    sites = [resus.validate(runs("ohca").path, registry(World(), 5000, seed)) for seed in (1, 2)]
+    in_pool = resus.pool(sites).summary["between_sites"]["gain"]["sites"].values()
+    for site, row in zip(sites, in_pool, strict=True):
+        assert row == pytest.approx(site.gain.as_dict(), abs=0.001)
+
+
 def test_advice_that_new_crews_never_follow_is_not_estimable(runs, tmp_path):
     brisk = registry(World(earliest_min=9, latest_min=13), 8000, 0)
     checked = resus.validate(runs("ohca").path, brisk, tmp_path / "out").summary

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from resus.evaluate.estimate import Interval
+from resus.arrays import Floats
+from resus.evaluate.estimate import Z_95, Interval
 from resus.evaluate.meta_analysis import Pooled, Scale, meta_analysis
 from resus.evaluate.pooling.shares import Measured
 
@@ -47,18 +48,24 @@ def by_site(
         )
         w = np.array([sizes[site] for site in sites], float)
         w /= w.sum()
-        floor = np.linalg.norm([*(w * floors), max(w * once)])
+        floor = _floor_of_mean(w, floors, once)
+        upper_floor = _floor_of_mean(w, *np.transpose([p.upper_floor for p in parts]))
         if errors_are_shared:
-            floor = w @ np.maximum(errors, floors)
-        found = meta_analysis(values, errors, w, scale=scale, floor=float(floor))
+            floor = float(w @ np.maximum(errors, floors))
+        found = meta_analysis(values, errors, w, scale=scale, floor=floor)
         # What `skew_allowance` would give for all the patients' scores.
         skew = float((w**3 * errors**2) @ skews / (w**2 @ errors**2 or 1))
 
         def widened(interval: Interval) -> Interval:
             below, above = float(w @ bounds) - min(skew, 0), float(w @ bounds) + max(skew, 0)
-            return Interval(interval.value, interval.low - below, interval.high + above)
+            high = max(interval.high + above, interval.value + Z_95 * upper_floor)
+            return Interval(interval.value, interval.low - below, high)
 
         prediction = widened(found.prediction) if found.prediction else None
         return replace(found, overall=widened(found.overall), prediction=prediction)
 
     return BySite(**vars(pooled(*known)), sites={site: pooled(site).overall for site in known})
+
+
+def _floor_of_mean(weights: Floats, floors: Floats, once: Floats) -> float:
+    return float(np.linalg.norm([*(weights * floors), max(weights * once)]))

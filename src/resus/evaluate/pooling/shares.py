@@ -49,6 +49,8 @@ class Measured(Shared):
     floor: Amount = 0
     # A further part of the floor, which the sites need only once between them.
     floor_once: Amount = 0
+    # The same two parts, of a floor that holds up the upper limit alone.
+    upper_floor: tuple[Amount, Amount] = (0, 0)
     bias_bound: Amount = 0
     # See `skew_allowance`.
     skew: Figure = 0
@@ -62,9 +64,7 @@ class Measured(Shared):
         given, patients = estimate.adjustment, len(estimate.scores)
         symmetric = replace(given, floor=0, bias_bound=0, is_weighted=False)
         bare = Estimate(estimate.scores, estimate.sites, symmetric)
-        # A floor is about sqrt(events) / patients, and so would give away a count.
-        events = max(given.floor**2 - floor_once**2, 0) * patients**2
-        floor = float(np.sqrt(rounded(events, min_count))) / patients
+        floor = shareable_floor(given.floor, floor_once, patients, min_count)
         if estimate.limits:
             floor = max(estimate.high - estimate.value, estimate.value - estimate.low) / Z_95
         return cls(
@@ -76,6 +76,13 @@ class Measured(Shared):
             bias_bound=given.bias_bound,
             skew=skew_allowance(estimate.scores) if given.is_weighted else 0,
         )
+
+
+def shareable_floor(floor: float, once: float, patients: int, min_count: int) -> float:
+    """Less the part that is needed only `once`. It is rounded, since a floor is about
+    sqrt(events) / patients, and so would give away a count."""
+    events = max(floor**2 - once**2, 0) * patients**2
+    return float(np.sqrt(rounded(events, min_count))) / patients
 
 
 class Minimum(Shared):

@@ -11,6 +11,7 @@ from resus.evaluate.pooling.shares import (
     WeightSums,
     covers_few,
     minimum,
+    shareable_floor,
 )
 from resus.studies.ohca.evaluation.gains import (
     FEWEST_EVENTS,
@@ -42,17 +43,25 @@ def gain_share(
     contrast: PolicyContrast, min_count: int, meaning: str, rows: tuple[str, ...] = ()
 ) -> GainShare:
     cohort, survived = contrast.evaluation, contrast.evaluation.observed().scores > 0
+    patients = len(survived)
     share = partial(
-        GainShare, meaning=meaning, rows=rows, patients=len(survived), action_is_decision=True
+        GainShare, meaning=meaning, rows=rows, patients=patients, action_is_decision=True
     )
     if cohort.bias or covers_few(contrast.advised, min_count):
         return share(left_out="biased" if cohort.bias else "few_covered")
 
     def gain(outcome: str) -> Measured | None:
-        value = contrast.value_at_any_size(outcome)
-        once = typical_weight(contrast.weight - 1) if isinstance(contrast, RuleContrast) else 0
-        found = value and value - cohort.observed(outcome)
-        return Measured.of(found, min_count, floor_once=once / len(survived))
+        if (value := contrast.value_at_any_size(outcome)) is None:
+            return None
+        found, once = (
+            value - cohort.observed(outcome),
+            typical_weight(contrast.weight - 1) / patients,
+        )
+        if isinstance(contrast, RuleContrast):
+            return Measured.of(found, min_count, floor_once=once)
+        floor = shareable_floor(contrast.least_error(outcome), once, patients, min_count)
+        measured = Measured.of(found, min_count)
+        return measured and measured.model_copy(update={"upper_floor": (floor, once)})
 
     compared = contrast.advised & (cohort.instrument.units.patients if cohort.instrument else False)
     return share(
