@@ -237,6 +237,13 @@ def test_a_named_encoding_is_believed(saved, monkeypatch):
 
 
 @pytest.mark.parametrize("separator", ";\t|")
+def test_another_mark_in_a_header_is_not_the_separator(saved, separator):
+    rows = [f"30,a{separator} b,1", "40,,0", "50,,0"]
+    text = "\n".join([f"age,Note (one{separator}or more),critical_care", *rows])
+    assert read(saved(text)).frame["age"].to_list() == [30, 40, 50]
+
+
+@pytest.mark.parametrize("separator", ";\t|")
 def test_commas_in_headers_are_not_the_separator(saved, separator):
     text = "age;Pain, worst, 0 to 10;Note, if any;critical_care\n30,5;2;a, b;1\n"
     assert read(saved(text.replace(";", separator))).frame["age"].to_list() == [30.5]

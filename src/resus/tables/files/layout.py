@@ -55,7 +55,7 @@ def layout_of(text: str, path: Path, settings: FileSettings, request: ReadReques
     header_row, start, end = _find_header(lines, path, settings, request)
     if not text[sum(map(len, lines[:end])) :].strip():
         raise refusals.no_rows(path.name)
-    separator, is_padded = _dialect("".join(lines[start:end]), settings)
+    separator, is_padded = _dialect("".join(lines[start:end]), lines[end:], settings)
     header, *rows = split_rows(lines[start:], separator)
     headers = [words.tidy(cell) for cell in header]
     # Some programs end the header with a separator and not the rows, or the other way about.
@@ -87,17 +87,20 @@ def _find_header(
     return number, ends[number - 1], ends[number]
 
 
-def _dialect(header: str, settings: FileSettings) -> tuple[str, bool]:
+def _dialect(header: str, rows: list[str], settings: FileSettings) -> tuple[str, bool]:
     marks = re.findall(r"[|^~]+", header)
     usual = max(header.count(separator) for separator in "\t;,")
     if settings.separator and len(settings.separator) > 1:
         return settings.separator, False
     if not settings.separator and len(marks) > usual and len(set(marks)) == 1 and marks[0] != "|":
         return marks[0], False
+    # A mark in a header such as "Pain (0|1)" is in few of the rows.
+    counts = {mark: sum(mark in row for row in rows) for mark in SEPARATORS if mark in header}
+    likely = "".join(mark for mark in counts if 2 * counts[mark] >= max(counts.values()))
     sniffer = csv.Sniffer()
     sniffer.preferred = list(SEPARATORS)
     try:
-        dialect = sniffer.sniff(header[:10_000], settings.separator or SEPARATORS)
+        dialect = sniffer.sniff(header[:10_000], settings.separator or likely or SEPARATORS)
     except csv.Error:  # The file has one column.
         return settings.separator or ",", False
     return dialect.delimiter, dialect.skipinitialspace
