@@ -20,11 +20,17 @@ _client: ContextVar[Any] = ContextVar("client", default=None)
 _is_nested = ContextVar("is_nested", default=False)
 
 
-def each(work: Callable[[Item], Result], items: Sequence[Item], label: str) -> list[Result]:
+def each(
+    work: Callable[[Item], Result],
+    items: Sequence[Item],
+    label: str,
+    keep: Callable[[Item, Result], None] = lambda item, result: None,
+) -> list[Result]:
     """`work` on each item, in order. It must be pure, and should use one core. For a cluster it
     must also pickle, with all that it refers to, so it may hold no progress callback or lock.
 
-    Only the outermost call spreads its work, since that already fills the cores.
+    Only the outermost call spreads its work, since that already fills the cores. It calls `keep`
+    in this process with each result, as that arrives.
     """
     if _is_nested.get() or not len(items):
         return [work(item) for item in items]
@@ -34,6 +40,7 @@ def each(work: Callable[[Item], Result], items: Sequence[Item], label: str) -> l
     with progress.stage(label, len(items)) as advance, repeatable():
         for position, (result, given) in finished(partial(_on_one_core, work), items):
             results[position] = result
+            keep(items[position], result)
             for notice in given:
                 notices.give(notice)
             advance(1)

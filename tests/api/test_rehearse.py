@@ -28,17 +28,16 @@ pytestmark = pytest.mark.usefixtures("plain_install")
 KILLED = """
 import os, signal, sys
 import resus
-from resus.api.resume import Task
 from resus import parallel
-import resus.api.rehearse as rehearse
-from resus.studies.tbi import rehearsal
 
-def each(*given, first=parallel.each):
-    if os.path.exists(sys.argv[3] + ".unfinished.json"):
-        os.kill(os.getpid(), signal.SIGKILL)
-    return first(*given)
+def each(work, items, label, keep=None, first=parallel.each):
+    def keep_and_die(task, replicate):
+        keep(task, replicate)
+        if task == items[2]:
+            os.kill(os.getpid(), signal.SIGKILL)
+    return first(work, items, label, keep_and_die) if keep else first(work, items, label)
 
-parallel.each, rehearse.cpu_count, rehearse._BATCH_PER_CORE = each, lambda: 1, 3
+parallel.each = each
 resus.rehearse(*sys.argv[1:], replicates=2, gain=4)
 """
 
@@ -96,7 +95,9 @@ def test_after_kill_9_it_resumes_to_the_same_result(runs, whole, tmp_path, monke
         resus.rehearse(run.path, other, out, seed=1, replicates=2, gain=4)
 
     tasks, each = [], parallel.each
-    monkeypatch.setattr(parallel, "each", lambda w, some, s: tasks.extend(some) or each(w, some, s))
+    monkeypatch.setattr(
+        parallel, "each", lambda w, some, *rest: tasks.extend(some) or each(w, some, *rest)
+    )
     assert resus.rehearse(run.path, run.data, out, replicates=2, gain=4).summary == whole.summary
     assert sum(isinstance(task, Task) for task in tasks) == 3
     assert not (tmp_path / "out.unfinished.json").exists()

@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from joblib import cpu_count
 
 from resus import columns, notices, parallel, progress, studies
 from resus.api import events, exclusions, inputs, outputs
@@ -42,7 +41,6 @@ MOST_CONFOUNDING = 20
 # The second size gets one replicate for every this many at the first, or two if it is under half
 # as large and so quick. It is used only for a mean that varies little between replicates.
 _SECOND_SIZE_EVERY = 10
-_BATCH_PER_CORE, _CLUSTER_BATCH = 4, 128
 
 
 def rehearse(
@@ -133,10 +131,9 @@ def rehearse(
             "software versions": versions(),
         }
         kept = Progress.beside(out, depends_on, force=force)
-        batch = _CLUSTER_BATCH if cluster else _BATCH_PER_CORE * cpu_count()
         # Hidden confounding is planted to learn how often a claim is confirmed, which is a count.
         looks = LOOKS if replicates is None and confounding == 1 else (replicates or COUNTED,)
-        without_effect, with_effect = _replicates(planted, kept, looks, seed, batch)
+        without_effect, with_effect = _replicates(planted, kept, looks, seed)
         result = RehearsalResult(
             model=model,
             table=table,
@@ -168,7 +165,7 @@ def one_replicate(planted: Planted, seed: int, task: Task) -> Replicate:
 
 
 def _replicates(
-    planted: Planted, kept: Progress, looks: Sequence[int], seed: int, batch: int
+    planted: Planted, kept: Progress, looks: Sequence[int], seed: int
 ) -> tuple[list[Replicate], dict[int, list[Replicate]]]:
     """Those with no effect, and those with one by the size of their registry. Each world stops at
     the first of those numbers of replicates at which it is precise enough."""
@@ -177,7 +174,7 @@ def _replicates(
     for count in looks:
         going_on = [has_effect for has_effect, so_far in done.items() if not is_precise(so_far)]
         tasks = [Task(has_effect, own, n) for has_effect in going_on for n in range(count)]
-        found = kept.run(work, tasks, batch, "Rehearsing")
+        found = kept.run(work, tasks, f"Rehearsing, up to {count} times in each world")
         done |= {world: found[n * count : (n + 1) * count] for n, world in enumerate(going_on)}
     by_size = {own: done[True]}
 
@@ -187,7 +184,7 @@ def _replicates(
     if not 0.8 < size / own < 1.25:
         count = max(FEWEST_REPLICATES, looks[-1] // _SECOND_SIZE_EVERY * (1 + (size < own / 2)))
         tasks = [Task(True, size, n) for n in range(count)]
-        by_size[size] = kept.run(work, tasks, batch, f"Rehearsing with {size:,} patients")
+        by_size[size] = kept.run(work, tasks, f"Rehearsing with {size:,} patients")
     return done[False], by_size
 
 

@@ -13,6 +13,9 @@ from resus.errors import InputError
 from resus.evaluate.estimate import Interval
 from resus.evaluate.power import Replicate
 
+# Each save writes every replicate so far.
+_MOST_SAVES = 100
+
 
 class Task(NamedTuple):
     has_effect: bool
@@ -61,18 +64,18 @@ class Progress:
         )
 
     def run(
-        self, work: Callable[[Task], Replicate], tasks: Sequence[Task], batch: int, label: str
+        self, work: Callable[[Task], Replicate], tasks: Sequence[Task], label: str
     ) -> list[Replicate]:
-        """An interruption loses at most one `batch`."""
-        waiting = [task for task in tasks if task not in self.done]
-        for start in range(0, len(waiting), batch):
-            now, finished = waiting[start : start + batch], len(tasks) - len(waiting) + start
-            stage = f"{label}: {finished + 1} to {finished + len(now)} of {len(tasks)}"
-            self.done.update(zip(now, parallel.each(work, now, stage), strict=True))
-            done = [(task, asdict(result)) for task, result in self.done.items()]
-            if self.path is not None:
+        between_saves = max(len(tasks) // _MOST_SAVES, 1)
+
+        def keep(task: Task, replicate: Replicate) -> None:
+            self.done[task] = replicate
+            if self.path is not None and len(self.done) % between_saves == 0:
+                done = [(task, asdict(result)) for task, result in self.done.items()]
                 with atomic.new_file(self.path) as draft:
                     draft.write_text(json.dumps({"inputs": self.inputs, "done": done}), "utf-8")
+
+        parallel.each(work, [task for task in tasks if task not in self.done], label, keep)
         return [self.done[task] for task in tasks]
 
     def discard(self) -> None:
