@@ -17,7 +17,6 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy import linalg
-from scipy.special import expit
 
 from resus.arrays import Floats, Ints
 from resus.learn.newton import maximise
@@ -89,8 +88,7 @@ class WideModel:
 
     def probabilities(self, patients: Ints, minutes: int) -> Floats:
         """(patients, minutes), from minute 0."""
-        probability: Floats = expit(self.x[patients] @ self._log_odds[:minutes].T)
-        return probability
+        return shrinkage.probabilities(self.x[patients], self._log_odds[:minutes].T)
 
     def error(self, patients: Ints, slopes: Floats) -> FittingError:
         """Of a total over those patients, by the delta method. `slopes` is (patients, minutes):
