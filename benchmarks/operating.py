@@ -20,6 +20,7 @@ TABLES = {
         (73_905, 5, "null benefit"),
         (73_905, 4, "wrong_form termination untold"),
         (20_000, 4, "wrong_form_null sites_null"),
+        (73_905, 4, "sites deterministic"),
     ]),
     "ohca-confounding": (ohca_truth, TWO_SPLITS, [
         (73_905, 60, "confounded skilled large_benefit"),
@@ -43,6 +44,7 @@ TABLES = {
         (12_000, 3, "crises reflex"),
         (12_000, 5, "varied_crises_null"),
         (2_745, 10, "crises_null faint_pulse_null racing_pulse_null null benefit"),
+        (2_745, 10, "confounded same_window noisy_severity"),
     ]),
     "tbi-paper": (tbi_truth, Settings(method="paper"), [(2_745, 4, "benefit null")]),
 }  # fmt: skip
