@@ -28,6 +28,9 @@ def triage_peers(bench):
     auroc = json.loads((out / "summary.json").read_text())["auroc"]["value"]
     visits = bench.folder / "nhamcs.parquet"
     bench.timed("triage_visits", "write", one_core=False, data=data, config=config, out=visits)
+    call = {"function": "fit", "positional": ["triage", data], "named": {"config": config}}
+    in_python = bench.timed("ours", "call", one_core=False, **call)
+    yield Line("`resus.fit`, NHAMCS, with no files written", seconds(in_python["seconds"]))
     for name, goal in GOALS.items():
         peer = bench.timed("with_boosters", name, peer=True, one_core=False, visits=visits)
         beside = f"{peer['name']}: {seconds(peer['seconds'])}"
