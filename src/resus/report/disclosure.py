@@ -71,6 +71,8 @@ class _Span:
         # Twice, since one pass leaves rounding error in proportion to the registry's size.
         for _ in range(2):
             left = left - left @ basis.T @ basis
+            if np.linalg.norm(left) <= _ROUNDING:
+                return left[:0]
         _, lengths, directions = np.linalg.svd(left, full_matrices=False)
         return np.asarray(directions[lengths > _ROUNDING])
 

@@ -86,6 +86,8 @@ def environment(package: str) -> Environment:
         undefined=StrictUndefined,
         keep_trailing_newline=True,
         finalize=_inserted,
+        # A template is rendered about once, so folding its constants costs more than it saves.
+        optimized=False,
     )
     made.filters |= {
         "decimal": cells.decimal,
