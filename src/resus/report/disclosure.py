@@ -72,7 +72,7 @@ class _Span:
         for _ in range(2):
             left = left - left @ basis.T @ basis
             if np.linalg.norm(left) <= _ROUNDING:
-                return left[:0]
+                return np.empty((0, BUCKETS))
         _, lengths, directions = np.linalg.svd(left, full_matrices=False)
         return np.asarray(directions[lengths > _ROUNDING])
 
