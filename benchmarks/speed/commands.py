@@ -123,8 +123,8 @@ def serve(bench):
         log.unlink(missing_ok=True)
         run, data = bench.fitted(study, patients), bench.registry(study, patients)
         yield from service.requests(bench, study, run, data, log)
-        out = bench.folder / "audited.csv"
-        yield both_ways(bench, f"{study}, those requests", "audit", log, study=study, out=out)
+        work, out = f"{study}, those requests", bench.folder / "audited.csv"
+        yield both_ways(bench, work, "audit", log, study=study, out=out, force=True)
 
 
 ROWS = {
