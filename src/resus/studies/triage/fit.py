@@ -39,6 +39,7 @@ def fit(table: Table) -> TriageResult:
     divided = split(included.included, OUTCOME, settings.split, settings.seed)
     # With the training rows first, both sets are views, and not another copy of the registry.
     in_order = included.included[np.argsort(divided.is_test, kind="stable")]
+    included = replace(included, included=in_order)
     trained_on = int((~divided.is_test).sum())
     training, test = in_order[:trained_on], in_order[trained_on:]
     _refuse_a_lopsided_split(training, test, divided)
@@ -57,7 +58,7 @@ def fit(table: Table) -> TriageResult:
     return TriageResult(
         model=model,
         table=table,
-        cohort=replace(included, included=in_order),
+        cohort=included,
         patients=in_order.height,
         arms={"Training": training.height, "Test": test.height},
         gradient_steps=risk.how_trained.gradient_steps,
